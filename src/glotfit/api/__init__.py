@@ -1,0 +1,1 @@
+"""The verbs. Each has a module, imported when it is called."""

@@ -1,0 +1,1 @@
+"""Examples and corpora: reading, checking, splitting and writing them."""

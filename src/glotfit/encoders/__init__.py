@@ -1,0 +1,1 @@
+"""Pretrained encoders: the catalogue, and all that touches transformers."""

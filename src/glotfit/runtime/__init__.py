@@ -1,0 +1,1 @@
+"""Loading a model folder and predicting with it. Nothing here imports torch."""

@@ -1,0 +1,80 @@
+"""Averaging the scores of several systems, where dev says that it pays."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from glotfit.baselines import TRIVIAL
+from glotfit.data.corpus import Corpus
+from glotfit.folders import fresh
+from glotfit.runtime.folder import MANIFEST, SEEN, read_manifest
+from glotfit.study.store import Store
+from glotfit.study.trial import Outcome, seal
+from glotfit.tasks import TASKS
+from glotfit.tasks.measure import Measure
+from glotfit.training.job import Fitted, Job
+
+TIE = 0.2  # points within which the system that needs less arithmetic wins
+MOST_MEMBERS = 3
+_SHARES = (0.25, 0.5)
+
+
+def pick_winner(outcomes: Sequence[Outcome]) -> Outcome:
+    best = max(outcome.dev or 0 for outcome in outcomes)
+    close = [outcome for outcome in outcomes if (outcome.dev or 0) >= best - TIE]
+    return min(close, key=lambda one: (one.name == TRIVIAL, one.arithmetic, -(one.dev or 0)))
+
+
+def blend(
+    ranked: Sequence[Outcome], store: Store, corpus: Corpus, measure: Measure, folder: Path
+) -> tuple[Outcome, np.ndarray] | None:
+    """Grow a blend from the best system, one member at a time, and write it into `folder`."""
+    pool = [one for one in ranked if one.name != TRIVIAL and one.data == ranked[0].data][:5]
+    if len(pool) < 2:
+        return None
+    job = Job(corpus, TASKS[corpus.task].learn(corpus), measure, 0, folder)
+    members, weights, scores = pool[:1], [1.0], store.dev_scores(pool[0])
+    score = pool[0].dev or 0
+    while len(members) < min(MOST_MEMBERS, len(pool)):
+        offers = [
+            (job.judge((1 - share) * scores + share * store.dev_scores(other)), share, number)
+            for number, other in enumerate(pool)
+            if other not in members
+            for share in _SHARES
+        ]
+        better, share, number = max(offers, key=lambda offer: offer[0])
+        if better <= score + TIE:
+            break
+        score, scores = better, (1 - share) * scores + share * store.dev_scores(pool[number])
+        members.append(pool[number])
+        weights = [weight * (1 - share) for weight in weights] + [share]
+    if len(members) == 1:
+        return None
+
+    fresh(folder)
+    parts = []
+    for number, (member, weight) in enumerate(zip(members, weights, strict=True), 1):
+        own_files = shutil.ignore_patterns(MANIFEST, SEEN)
+        shutil.copytree(store.model(member), folder / f"member-{number}", ignore=own_files)
+        parts.append({"weight": weight, "system": read_manifest(store.model(member))["system"]})
+    system = {"kind": "blend", "members": parts}
+    name = " + ".join(member.name for member in members)
+    origin = {"name": name, "members": [member.origin for member in members]}
+    _, dev = seal(folder, job, Fitted(system, scores), origin)
+    seconds, arithmetic = (
+        sum(getattr(one, part) for one in members) for part in ("seconds", "arithmetic")
+    )
+    keys = "+".join(member.key for member in members)
+    return replace(
+        members[0],
+        name=name,
+        key=keys,
+        dev=dev,
+        seconds=seconds,
+        arithmetic=arithmetic,
+        curve=[],
+        origin=origin,
+    ), scores

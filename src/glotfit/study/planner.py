@@ -1,0 +1,295 @@
+"""Deciding which systems to train, and how far, in the time there is."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from glotfit.baselines import TRIVIAL, BaselineOptions, quick_baseline
+from glotfit.console import duration, log
+from glotfit.data.corpus import Corpus
+from glotfit.data.example import Example
+from glotfit.data.preparing import with_added
+from glotfit.data.splitting import sample
+from glotfit.encoders import catalogue, download
+from glotfit.encoders.catalogue import Encoder
+from glotfit.errors import GlotfitError
+from glotfit.study.speed import estimate, estimate_test
+from glotfit.study.store import Order, Store, failure
+from glotfit.study.trial import Outcome, Trial, data_key
+from glotfit.training.recipes import Recipe
+
+SCREEN_SHARE, SCREEN_LEAST, SCREEN_DEV = 0.15, 200, 500
+MARGIN = 3.0  # points behind the leader at which a short run is still no loser
+MOST_RUNS = 4
+REPORT_SECONDS = 4
+
+
+def finished(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Those with a dev score, best first."""
+    return sorted((one for one in outcomes if one.dev is not None), key=lambda one: -(one.dev or 0))
+
+
+@dataclass
+class Planner:
+    corpus: Corpus
+    store: Store
+    base: Trial  # the recipe, seed and metric that the user gave
+    deadline: float = math.inf
+    outcomes: list[Outcome] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    reserved: float = REPORT_SECONDS  # for scoring test and writing the report
+    pace: float = 1.0  # measured over estimated time
+
+    @property
+    def left(self) -> float:
+        return self.deadline - time.monotonic() - self.reserved
+
+    def say(self, note: str) -> None:
+        log.info(note)
+        self.notes.append(note)
+
+    def cost(self, trial: Trial, corpus: Corpus | None = None) -> float:
+        corpus = corpus or self.corpus
+        return 0 if self.store.get(trial.key(corpus)) else self.pace * estimate(trial, corpus).total
+
+    def run(
+        self, trials: Sequence[Trial], corpus: Corpus | None = None, listed: bool = True
+    ) -> list[Outcome]:
+        corpus = corpus or self.corpus
+        estimates = [estimate(trial, corpus) for trial in trials]
+        costs = [self.cost(trial, corpus) for trial in trials]
+        orders = []
+        for trial, expected, cost in zip(trials, estimates, costs, strict=True):
+            share = self.left * cost / sum(costs) if cost else math.inf
+            after = self.pace * (expected.export + expected.test)
+            orders.append(Order(trial, corpus, (share - after, self.pace * expected.export)))
+        outcomes = self.store.run(orders)
+        timed = [
+            (outcome.seconds, expected.training + expected.export)
+            for trial, outcome, expected, cost in zip(
+                trials, outcomes, estimates, costs, strict=True
+            )
+            if trial.encoder and cost and outcome.dev is not None and not outcome.hurried
+        ]
+        if timed and (expected_seconds := sum(seconds for _, seconds in timed)) > 30:
+            self.pace = sum(seconds for seconds, _ in timed) / expected_seconds
+        if listed:
+            self.outcomes += outcomes
+            pairs = zip(outcomes, estimates, strict=True)
+            self.reserved += sum(e.test for outcome, e in pairs if outcome.status == "trained")
+        return outcomes
+
+    def baseline(self, name: str, quick: bool = True) -> Trial:
+        return replace(
+            self.base, baseline=name, recipe=Recipe(), options=BaselineOptions(quick=quick)
+        )
+
+    def baselines(self, more: Sequence[str]) -> None:
+        self.run([self.baseline(TRIVIAL)])
+        quick = self.baseline(quick_baseline(self.corpus.task))
+        # A baseline can't be stopped part-way, so a tight budget gives it less data.
+        share = max(0.25 * self.left, 5) / max(self.cost(quick), 1e-9)
+        if share < 1:
+            self.run([replace(quick, variant=f"{share:.0%} of train")], self.part(share))
+        else:
+            self.run([quick])
+        for name in sorted(set(more) - {TRIVIAL, quick.baseline or ""}):
+            trial = self.baseline(name, quick=False)
+            if self.cost(trial) < self.left / 2:
+                self.run([trial])
+            else:
+                self.skip(name)
+
+    def part(self, share: float) -> Corpus:
+        size = max(round(share * len(self.corpus.train)), 2)
+        return self.corpus.with_splits(train=sample(self.corpus.train, self.corpus.task, size))
+
+    def learning_curve(self) -> list[dict[str, float]]:
+        """The quick baseline on a quarter, half and all of train."""
+        trial = self.baseline(quick_baseline(self.corpus.task))
+        if self.cost(trial) or estimate(trial, self.corpus).total > 0.05 * self.left:
+            return []
+        points = []
+        for corpus in (self.part(0.25), self.part(0.5), self.corpus):
+            for outcome in finished(self.run([trial], corpus, listed=False)):
+                points.append({"examples": len(corpus.train), "dev": round(outcome.dev or 0, 2)})
+        return points
+
+    def recall_earlier_runs(self) -> None:
+        """A larger budget builds on what a smaller one left."""
+        data = data_key(self.corpus, self.base.metric)
+        for outcome in self.store.everything():
+            if (
+                outcome.data == data
+                and outcome.status == "trained"
+                and outcome not in self.outcomes
+            ):
+                self.outcomes.append(outcome)
+                self.reserved += estimate_test(outcome, self.corpus)
+
+    def skip(self, name: str) -> None:
+        self.outcomes.append(
+            Outcome(name, status="skipped", reason="the budget left no time for it")
+        )
+
+    def available(self, encoders: Sequence[Encoder]) -> list[Trial]:
+        """Downloads come first, and don't count against the budget."""
+        trials = []
+        for encoder in encoders:
+            started = time.monotonic()
+            try:
+                trials.append(replace(self.base, encoder=encoder).pinned())
+            except GlotfitError as error:
+                self.outcomes.append(failure(encoder.name, error))
+            self.deadline += time.monotonic() - started
+        return trials
+
+    def choose_sources(self, added: dict[str, list[Example]], trials: Sequence[Trial]) -> None:
+        """Keep the added corpora that raise the dev score of the quickest multilingual encoder."""
+        if not self.corpus.train:
+            self.corpus = with_added(self.corpus, added)
+            return
+        multilingual = [one for one in trials if one.encoder and not one.encoder.languages]
+        probe = self.baseline(quick_baseline(self.corpus.task))
+        if multilingual:
+            cheapest = replace(min(multilingual, key=self.cost), screening=True)
+            if (len(added) + 2) * self.cost(
+                cheapest, with_added(self.corpus, added)
+            ) < self.left / 2:
+                probe = cheapest
+        mixes = [(), *((name,) for name in added)]
+
+        def dev(mix: tuple[str, ...]) -> float:
+            corpus = with_added(self.corpus, {name: added[name] for name in mix})
+            return self.run([probe], corpus, listed=False)[0].dev or 0
+
+        scores = {mix: dev(mix) for mix in mixes}
+        if len(helping := tuple(name for name in added if scores[name,] > scores[()])) > 1:
+            scores[helping] = dev(helping)
+        best = max(scores, key=scores.__getitem__)
+        for name in added:
+            self.say(
+                f"--also {name} is {'kept' if name in best else 'left out'}: {probe.name} scores "
+                f"{scores[name,]:.2f} on dev with it and {scores[()]:.2f} without."
+            )
+        self.corpus = with_added(self.corpus, {name: added[name] for name in best})
+
+    def train_all(self, trials: Sequence[Trial], seeds: int) -> list[Outcome]:
+        runs = [replace(trial, seed=trial.seed + more) for trial in trials for more in range(seeds)]
+        if runs and self.deadline == math.inf:
+            log.info(
+                f"Expected time for the encoders: about {duration(sum(map(self.cost, runs)))}."
+            )
+        return self.run(runs)
+
+    def screen(self, trials: Sequence[Trial]) -> list[Trial]:
+        """The leaders after a short run each; all of them where that would save no time."""
+        share = max(SCREEN_SHARE, SCREEN_LEAST / len(self.corpus.train))
+        if len(trials) < 2 or share > 0.5:
+            return list(trials)
+        corpus = self.part(share).with_splits(
+            dev=sample(self.corpus.dev, self.corpus.task, SCREEN_DEV)
+        )
+        short = [
+            replace(
+                one,
+                screening=True,
+                recipe=one.recipe.changed(epochs=one.adapted(self.corpus).epochs),
+            )
+            for one in trials
+        ]
+        seconds = sum(self.cost(one, corpus) for one in short)
+        if seconds > self.left / 5:
+            return list(trials)
+        longest = duration(seconds + sum(sorted(map(self.cost, trials))[-2:]))
+        log.info(
+            f"Screening {len(trials)} encoders. Expected time with the leaders: about {longest}."
+        )
+        ranked = finished(self.run(short, corpus))
+        by_name = {trial.name: trial for trial in trials}
+        return [
+            by_name[one.name]
+            for one in ranked[:2]
+            if (ranked[0].dev or 0) - (one.dev or 0) < MARGIN
+        ]
+
+    def spend(self, trials: Sequence[Trial], seeds: int, may_grow: bool) -> None:
+        """Use what is left of the budget on the likeliest winners."""
+        leaders = self.screen(trials)
+        growing = [one for one in trials if may_grow and one.encoder and one.encoder.larger]
+        ranked = {one.name for one in self.outcomes if one.status == "screened"}
+        if ranked:  # a larger encoder starts slowly, so its smaller kin stands in for it
+            growing = [one for one in growing if one in leaders]
+        if len(leaders) > 1 and sum(map(self.cost, leaders)) * seeds < self.left * (
+            0.15 if growing else 0.5
+        ):
+            best = finished(self.train_all(leaders, seeds))[:1]
+            leaders = [one for one in leaders if best and one.name == best[0].name]
+        for _ in range(MOST_RUNS):
+            if (trial := self._next(leaders, growing, seeds)) is None:
+                break
+            fetched = trial.encoder and self.available([trial.encoder])
+            if not fetched or not finished(self.train_all([trial], seeds)):
+                leaders = [one for one in leaders if one.encoder != trial.encoder]
+                growing = growing if trial.encoder in [one.encoder for one in trials] else []
+        tried = {outcome.name.partition(" (")[0] for outcome in self.outcomes}
+        for trial in trials:
+            if trial.name not in tried:
+                self.skip(trial.name)
+
+    def _next(self, leaders: Sequence[Trial], growing: Sequence[Trial], seeds: int) -> Trial | None:
+        """The most thorough run that fits, with a seed that it has not had."""
+
+        def fits(trial: Trial) -> bool:
+            return seeds * self.pace * estimate(trial, self.corpus).total < 0.97 * self.left
+
+        larger = [
+            replace(self.base, encoder=catalogue.find(one.encoder.larger or ""))
+            for one in growing
+            if one.encoder
+        ]
+        for start in (*larger, *leaders):
+            if options := list(filter(fits, self._efforts(start))):
+                trial = options[-1]
+                if trial.encoder and download.cached(trial.encoder):
+                    trial = trial.pinned()
+                while self.store.get(trial.key(self.corpus)):
+                    trial = replace(trial, seed=trial.seed + seeds)
+                return trial
+        if any(
+            outcome.status == "trained" and "encoder" in outcome.origin for outcome in self.outcomes
+        ):
+            return None
+        light = [self._lighter(trial) for trial in leaders]
+        return next(filter(fits, light), None)
+
+    def _efforts(self, trial: Trial) -> Iterator[Trial]:
+        """From the default up: more layers tuned, for more epochs."""
+        yield trial
+        if trial.recipe != Recipe():
+            return  # the user chose these settings
+        usual = trial.adapted(self.corpus)
+        for frozen, longer in (
+            (2 / 3, 1),
+            (2 / 3, 1.5),
+            (1 / 2, 1.5),
+            (1 / 3, 2),
+            (0, 2.5),
+            (0, 4),
+        ):
+            epochs = round(longer * (usual.epochs or 1))
+            kept = usual.kept if frozen > 1 / 2 else 1
+            recipe = Recipe(frozen=frozen * (usual.frozen or 0), kept=kept, epochs=epochs)
+            layers = recipe.layers(trial.encoder.layers if trial.encoder else 12)
+            yield replace(
+                trial, recipe=recipe, variant=f"{layers[0] - layers[1]} layers, {epochs} epochs"
+            )
+
+    def _lighter(self, trial: Trial) -> Trial:
+        epochs = max(1, (trial.adapted(self.corpus).epochs or 1) // 2)
+        return replace(
+            trial,
+            recipe=trial.recipe.changed(frozen=1 / 4, kept=1 / 2, epochs=epochs),
+            variant="light",
+        )

@@ -1,0 +1,96 @@
+"""How long a trial will take, from its arithmetic and this machine's measured speed."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from glotfit.data.corpus import Corpus
+from glotfit.data.example import Example
+from glotfit.study.trial import Outcome, Trial
+
+CHARACTERS_A_SUBWORD = 3.3
+_SMALL_GPU_STEP = 0.015  # seconds; on a GPU, launching the kernels takes longer than running them
+# Seconds for a character of training text: for the whole fit, and more for each label.
+_BASELINE_COST = {
+    "majority": (1e-6, 0.0),
+    "svm": (5e-6, 1e-7),
+    "fasttext": (1e-5, 0.0),
+    "crf": (2e-5, 0.0),
+    "bilstm": (5e-4, 0.0),
+    "udpipe": (1e-3, 0.0),
+}
+
+
+@cache
+def _rates() -> tuple[float, float, bool]:
+    """Operations a second in training and in int8 prediction, and whether training has a GPU."""
+    import torch
+
+    from glotfit.training.device import device, has_bf16
+
+    def rate(where: torch.device, kind: torch.dtype) -> float:
+        rows, weights = (torch.ones(size, 768, device=where, dtype=kind) for size in (768, 3072))
+        torch.nn.functional.linear(rows, weights)[0, 0].item()
+        started, count = time.perf_counter(), 0
+        while time.perf_counter() - started < 0.5:
+            torch.nn.functional.linear(rows, weights)[0, 0].item()
+            count += 1
+        return count * 2 * 768 * 768 * 3072 / (time.perf_counter() - started)
+
+    training = rate(device(), torch.bfloat16 if has_bf16() else torch.float32)
+    if device().type == "cpu":
+        return training, training * (1.1 if has_bf16() else 2), False
+    return training, 2 * rate(torch.device("cpu"), torch.float32), True
+
+
+def _characters(examples: Sequence[Example]) -> int:
+    return sum(len(example.text) + 6 for example in examples)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    training: float
+    export: float
+    test: float
+
+    @property
+    def total(self) -> float:
+        return self.training + self.export + self.test
+
+
+def estimate_test(outcome: Outcome, corpus: Corpus) -> float:
+    subwords = _characters(corpus.test) / CHARACTERS_A_SUBWORD
+    return 2 + 2 * outcome.arithmetic * subwords / _rates()[1]
+
+
+def estimate(trial: Trial, corpus: Corpus) -> Estimate:
+    train, dev, test = (_characters(split) for split in (corpus.train, corpus.dev, corpus.test))
+    if not trial.encoder:
+        whole, per_label = _BASELINE_COST[trial.baseline or ""]
+        labels = len(corpus.label_counts("train")) if per_label else 0
+        seconds = train * (whole + per_label * labels) * (1 if trial.options.quick else 3)
+        seconds *= len(corpus.layout.labels) if corpus.task == "tag" else 1
+        search = trial.options.autotune_seconds * (trial.baseline == "fasttext")
+        return Estimate(0.3 + seconds + search, 0, 0.3 + test * 1e-5)
+
+    encoder, recipe = trial.encoder, trial.adapted(corpus)
+    rate, predicting_rate, on_gpu = _rates()
+    kept, frozen = recipe.layers(encoder.layers)
+    epochs = min(recipe.epochs or 1, 3 * (recipe.patience or 1000))
+    per_layer = 24 * encoder.width**2 / CHARACTERS_A_SUBWORD
+    # Narrow layers spend more of their time outside the matrix products.
+    efficiency = encoder.width / (encoder.width + 450)
+    tuned = kept - frozen
+    passes = train * (frozen + 3 * tuned * epochs) + dev * (frozen + tuned * epochs)
+    head = 12 * encoder.width * 1000 * train * epochs / 6 if corpus.task == "tag" else 0
+    training = (passes * per_layer + head) / (rate * efficiency)
+    if on_gpu:
+        training = max(
+            training, _SMALL_GPU_STEP * epochs * len(corpus.train) / (recipe.batch_size or 1)
+        )
+    loading = 4 + encoder.width**2 * kept / 4e6
+    if trial.screening:
+        return Estimate(loading + training, 0, 0)
+    predicting = per_layer * kept / (predicting_rate * efficiency * 1.4)
+    return Estimate(loading + training, loading / 2 + 1.5 * dev * predicting, 2 + test * predicting)

@@ -1,0 +1,36 @@
+"""Saving the loop's state often enough that an interruption costs little."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from glotfit.folders import replacing
+
+SHORTEST_GAP, LONGEST_GAP = 3, 90
+GAP_PER_SECOND_SAVING = 100  # so that saving takes about 1% of the time
+
+
+class Checkpoints:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.due = time.monotonic() + SHORTEST_GAP
+
+    def load(self) -> dict[str, Any] | None:
+        return torch.load(self.path, "cpu", weights_only=True) if self.path.exists() else None
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self.due
+
+    def save(self, state: dict[str, Any]) -> None:
+        started = time.monotonic()
+        with replacing(self.path) as scratch, scratch.open("wb") as file:
+            try:
+                torch.save(state, file)
+            except RuntimeError as error:  # torch hides a full disk behind its own error
+                raise error.__context__ or error from None
+        took = time.monotonic() - started
+        gap = min(max(SHORTEST_GAP, GAP_PER_SECOND_SAVING * took), LONGEST_GAP)
+        self.due = time.monotonic() + gap
