@@ -36,7 +36,7 @@ def data_spec(data: Any, options: dict[str, Any]) -> DataSpec:
         given["label_map"] = parse_mapping(given["label_map"])
     if isinstance(given.get("label"), list | tuple):
         given["label"] = ",".join(given["label"])
-    given["drop_labels"] = names(given.get("drop_labels"))
+    given["drop"] = names(given.get("drop"))
     return DataSpec(data, **given)
 
 

@@ -28,7 +28,9 @@ LabelMap = Annotated[
 DropUnlabelled = Annotated[
     bool, _option("Leave out --also rows with no label.", None, "--drop-unlabelled")
 ]
-DropLabels = Annotated[str | None, _option("Labels to leave out of every split.", "A,B")]
+Drop = Annotated[
+    str | None, _option("Leave out these labels, or rows given as COLUMN=VALUE.", "A,B")
+]
 DropCopies = Annotated[bool, _option("Keep only a text's first copy.", None, "--drop-copies")]
 TrainSize = Annotated[
     int | None, _option("Use only so many of DATA's training rows; 0 is zero-shot.", "N")

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from glotfit.console import log
 from glotfit.data import cells as label_cells
 from glotfit.data.columns import flag, label_columns, text_column
 from glotfit.data.example import Example
 from glotfit.data.files import check_text
 from glotfit.data.findings import Findings
 from glotfit.data.options import Layout, ReadOptions
-from glotfit.data.table import Row, Table, as_text
+from glotfit.data.table import Row, Table, as_text, fold
 from glotfit.errors import GlotfitError
 
 
@@ -18,6 +19,13 @@ def read(table: Table, options: ReadOptions, findings: Findings) -> tuple[list[E
     text = None if answers_only else text_column(table, options)
     columns = label_columns(table, text, options)
     rows = list(table.rows())
+    for column, _, value in (rule.partition("=") for rule in options.drop_rows):
+        index = table.require(column, "--drop")
+        kept = [row for row in rows if fold(as_text(row[1][index])) != fold(value)]
+        log.info(
+            f"{table.source}: dropped {len(rows) - len(kept)} rows whose {column} is {value!r}."
+        )
+        rows = kept
     if len(columns) > 1:
         task, separator = options.known_task or "multilabel", ""
         labels = [_flagged(table, columns, row) for row in rows]

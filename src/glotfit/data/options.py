@@ -36,6 +36,7 @@ class ReadOptions:
     encoding: str | None = None
     polarity: bool = False
     like: Layout | None = None
+    drop_rows: tuple[str, ...] = ()  # each as COLUMN=VALUE
     predicted: bool = False  # a system's output: answers come before any gold column it kept
 
     def __post_init__(self) -> None:

@@ -9,7 +9,7 @@ from glotfit.console import log
 from glotfit.data import checks, mixing, splitting
 from glotfit.data.corpus import Corpus, is_path, locate, read_corpus, rename_labels, usable
 from glotfit.data.example import Example, copy_key
-from glotfit.data.options import ReadOptions
+from glotfit.data.options import Layout, ReadOptions
 from glotfit.errors import GlotfitError
 
 
@@ -29,14 +29,22 @@ class DataSpec:
     also: Sequence[Any] = ()
     label_map: Mapping[str, str] = field(default_factory=dict)
     drop_unlabelled: bool = False
-    drop_labels: Sequence[str] = ()
+    drop: Sequence[str] = ()  # labels, or rows as COLUMN=VALUE
     drop_copies: bool = False
     train_size: int | None = None
+    like: Layout | None = None
 
     @property
     def options(self) -> ReadOptions:
         return ReadOptions(
-            self.task, self.text, self.label, self.sheet, self.encoding, self.polarity
+            self.task,
+            self.text,
+            self.label,
+            self.sheet,
+            self.encoding,
+            self.polarity,
+            self.like,
+            tuple(rule for rule in self.drop if "=" in rule),
         )
 
 
@@ -113,9 +121,9 @@ def _dev_from_added(
 
 def _filtered(corpus: Corpus, spec: DataSpec) -> Corpus:
     known = {label for split in corpus.splits for label in corpus.label_counts(split)}
-    if unknown := sorted(set(spec.drop_labels) - known):
+    dropped = {label: "" for label in spec.drop if "=" not in label}
+    if unknown := sorted(set(dropped) - known):
         raise GlotfitError(f"{corpus.name} has no label {unknown[0]!r} to drop.")
-    dropped = dict.fromkeys(spec.drop_labels, "")
     splits = {}
     for name, rows in corpus.splits.items():
         if spec.drop_copies:

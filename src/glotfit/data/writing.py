@@ -50,7 +50,7 @@ def _write_lines(file: IO[str], kind: str, rows: Iterable[dict[str, Any]]) -> No
         )
     else:
         writer = csv.writer(file, "excel" if kind == ".csv" else "excel-tab")
-        writer.writerows([_inert(cell) for cell in row] for row in _grid(rows))
+        writer.writerows([inert(cell) for cell in row] for row in _grid(rows))
 
 
 def _grid(rows: Iterable[dict[str, Any]]) -> Iterator[list[Any]]:
@@ -69,7 +69,7 @@ def _grid(rows: Iterable[dict[str, Any]]) -> Iterator[list[Any]]:
         ]
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads."""
     risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if risky else cell

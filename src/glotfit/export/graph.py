@@ -35,6 +35,14 @@ class Graph:
         self.inputs: dict[str, onnx.ValueInfoProto] = {}
         self.outputs: list[onnx.ValueInfoProto] = []
 
+    @classmethod
+    def load(cls, folder: Path) -> "Graph":
+        saved, graph = onnx.load(folder / GRAPH_FILE).graph, cls()
+        graph.nodes, graph.outputs = list(saved.node), list(saved.output)
+        graph.inputs = {value.name: value for value in saved.input}
+        graph.weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in saved.initializer}
+        return graph
+
     def input(self, name: str, *shape: str) -> str:
         self.inputs.setdefault(name, helper.make_tensor_value_info(name, TensorProto.INT64, shape))
         return name

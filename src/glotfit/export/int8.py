@@ -8,7 +8,10 @@ from onnx import TensorProto
 
 from glotfit.export.graph import Graph, ints
 
+TABLE, TABLE_SCALES = "embeddings", "embedding_scales"
 _LEVELS = 127
+# Without VNNI, the kernel adds two products in 16 bits. Weights this small can't overflow them.
+WEIGHT_LEVELS = 64
 
 
 class Precision(NamedTuple):
@@ -26,23 +29,24 @@ PRECISIONS = (
 )
 
 
-def _by_row(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _by_row(matrix: np.ndarray, largest: int) -> tuple[np.ndarray, np.ndarray]:
     levels = np.empty(matrix.shape, np.int8)
     scales = np.empty((len(matrix), 1), np.float32)
     for start in range(0, len(matrix), 4096):  # in parts: a float copy of a table is a gigabyte
         part = slice(start, start + 4096)
         rows = torch.from_numpy(matrix[part])
-        scale = rows.abs().amax(1, keepdim=True).clamp_min(1e-12) / _LEVELS
+        scale = rows.abs().amax(1, keepdim=True).clamp_min(1e-12) / largest
         levels[part], scales[part] = (rows / scale).round_().to(torch.int8).numpy(), scale.numpy()
     return levels, scales
 
 
 def look_up(graph: Graph, table: np.ndarray, ids: str, int8: bool) -> str:
     if not int8:
-        return graph("Gather", table, ids)
-    levels, scales = _by_row(table)
-    rows = graph("Cast", graph("Gather", levels, ids), to=TensorProto.FLOAT)
-    return graph("Mul", rows, graph("Gather", scales, ids))
+        graph.weights[TABLE] = table
+        return graph("Gather", TABLE, ids)
+    graph.weights[TABLE], graph.weights[TABLE_SCALES] = _by_row(table, _LEVELS)
+    rows = graph("Cast", graph("Gather", TABLE, ids), to=TensorProto.FLOAT)
+    return graph("Mul", rows, graph("Gather", TABLE_SCALES, ids))
 
 
 def products(
@@ -65,7 +69,7 @@ def products(
     levels = graph("QuantizeLinear", rows, steps, zeros, axis=0)
     results = []
     for weight in weights:
-        columns, scales = _by_row(weight)
+        columns, scales = _by_row(weight, WEIGHT_LEVELS)
         one = np.array(1, np.float32)
         product = graph("MatMulIntegerToFloat", levels, columns.T, one, scales.ravel(), zero)
         results.append(graph("Mul", product, step))

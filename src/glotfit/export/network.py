@@ -30,7 +30,7 @@ def export(
         scorer = OnnxScorer(folder, system, job.task, trained.subwords)
         scores = scorer(job.corpus.dev)
         system |= {"precision": precision.name}
-        probe = scorer.probe().astype(float).round(3).tolist()
+        probe = scorer.stored_probe()
         del scorer  # it maps the file that the next round writes
         score = job.judge(scores)
         log.info(

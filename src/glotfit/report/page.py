@@ -55,7 +55,9 @@ def write_comparison(path: Path, results: dict[str, Any]) -> None:
 
 def write_study(path: Path, results: dict[str, Any]) -> None:
     def chart(table: dict[str, Any], column: str) -> Any:
-        cells = [(row["name"], row["cells"][column]) for row in table["rows"]]
+        cells = [
+            (row["name"], row["cells"][column]) for row in table["rows"] if column in row["cells"]
+        ]
         rows = [cell | {"name": name} for name, cell in cells if "interval" in cell]
         return rows and charts.intervals(rows, rows[0]["metric"])
 

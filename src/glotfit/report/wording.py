@@ -80,3 +80,21 @@ def more_data(results: dict[str, Any]) -> str:
         f"Going from {half['examples']} to {whole['examples']} examples moved the quick baseline by "
         f"{gain:+.1f} points on dev. {verdict} Encoders usually gain less than the baseline does."
     )
+
+
+def column_answer(table: dict[str, Any], column: str) -> str:
+    """Which row of a study's column to use, and which rows it is clearly apart from."""
+    cells = {row["name"]: row["cells"][column] for row in table["rows"] if column in row["cells"]}
+    leader = table["leaders"][column]
+    best = cells[leader]
+    groups: dict[str, list[str]] = {}
+    for name, cell in cells.items():
+        if "differs" in cell:
+            side = "better" if best["test"] > cell["test"] else "worse"
+            groups.setdefault(
+                f"clearly {side}" if cell["differs"] else "not clearly better", []
+            ).append(name)
+    gaps = "".join(
+        f" It is {verdict} than {', '.join(names)}." for verdict, names in groups.items()
+    )
+    return f"{table['name']}, {column}: use {leader}, the best on dev. It scores {best['test']:.1f} {best['metric']} on test.{gaps}"

@@ -36,7 +36,7 @@ def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     names = [name for name in files_under(folder) if name not in (MANIFEST, CARD)]
     files = {name: _file_facts(folder / name) for name in names}
     write_json(
-        folder / MANIFEST, {"format": FORMAT, "glotfit": __version__} | manifest | {"files": files}
+        folder / MANIFEST, manifest | {"format": FORMAT, "glotfit": __version__, "files": files}
     )
 
 
@@ -101,7 +101,7 @@ def trained_on(folder: Path, examples: Iterable[Example]) -> np.ndarray:
 
 def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     # Through Python's own file, so that a full disk is an OSError and the umask applies.
-    path.write_bytes(safetensors.save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+    path.write_bytes(safetensors.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:

@@ -58,10 +58,12 @@ class BlendScorer:
         return np.sum([weight * scorer(examples) for weight, scorer in self.members], axis=0)
 
 
-def in_chunks(examples: Iterable[Example]) -> Iterator[list[Example]]:
+def in_chunks(
+    examples: Iterable[Example], first: int = CHUNK_CHARACTERS
+) -> Iterator[list[Example]]:
     """Enough to batch well and little enough to hold, cut between documents where it can be."""
     chunk: list[Example] = []
-    size, limit = 0, 1000  # small at first, so that answers start at once
+    size, limit = 0, first
     for example in examples:
         same_document = chunk and example.document and example.document == chunk[-1].document
         if size > (3 * CHUNK_CHARACTERS if same_document else limit):

@@ -32,8 +32,6 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1  # a batch on each core beats one batch on all
     options.enable_mem_pattern = False  # shapes never repeat
     options.log_severity_level = 3
-    # Without VNNI, the quick int8 kernel can saturate; this takes the exact one there.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(
         str(path), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
     )
@@ -63,6 +61,9 @@ class OnnxScorer:
             for words in map(str.split, _PROBES)
         ]
         return self._logits(examples)[:, :_PROBE_LABELS]
+
+    def stored_probe(self) -> list[list[float]]:
+        return self.probe().astype(float).round(3).tolist()
 
     def __call__(self, examples: Sequence[Example]) -> np.ndarray:
         return self.task.probabilities(self._logits(examples))

@@ -12,11 +12,12 @@ from glotfit.data.outputs import Prediction
 from glotfit.runtime.model import CHUNK_CHARACTERS, Model, in_chunks
 
 _QUEUED_LINES = 2048
+_FIRST_CHUNK = 1000  # characters; small, so that answers start at once
 
 
 def file_chunks(records: Iterator[Record]) -> Iterator[list[Record]]:
     ahead, behind = tee(records)
-    for chunk in in_chunks(record.example for record in ahead):
+    for chunk in in_chunks((record.example for record in ahead), _FIRST_CHUNK):
         yield list(islice(behind, len(chunk)))
 
 
@@ -34,7 +35,7 @@ def pipe_chunks(records: Iterator[Record]) -> Iterator[list[Record]]:
 
     def chunks() -> Iterator[list[Record]]:
         chunk: list[Record] = []
-        size, limit = 0, 1000
+        size, limit = 0, _FIRST_CHUNK
         while isinstance(item := arrived.get(), Record):
             chunk.append(item)
             size += len(item.example.text) + 10

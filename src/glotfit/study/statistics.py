@@ -1,5 +1,10 @@
 """How sure a score is, and whether a gap is real. Both resample whole documents."""
 
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from scipy import stats
 
@@ -17,18 +22,46 @@ def _totals(counts: np.ndarray, picks: np.ndarray) -> np.ndarray:
     return totals.reshape(*picks.shape[:-1], *counts.shape[1:]).astype(np.float64)
 
 
-def interval(tally: Tally) -> list[float]:
-    """The 95% percentile bootstrap interval."""
-    if len(tally.counts) < 2:
-        return [0.0, 100.0]
-    result = stats.bootstrap(
+def _aligned(tallies: Sequence[Tally]) -> list[Tally]:
+    labels = list(dict.fromkeys(label for tally in tallies for label in tally.labels))
+    return [tally.over(labels) for tally in tallies]
+
+
+def pooled(tallies: Sequence[Tally]) -> Tally:
+    """Several seeds' results on the same units, as one."""
+    first, *others = _aligned(tallies)
+    return replace(first, counts=sum((tally.counts for tally in others), first.counts))
+
+
+def _bootstrap(tally: Tally, statistic: Callable[[np.ndarray], np.ndarray]) -> Any:
+    return stats.bootstrap(
         (np.arange(len(tally.counts)),),
-        lambda picks, axis: tally.score_of(_totals(tally.counts, picks)),
+        lambda picks, axis: statistic(picks),
         n_resamples=RESAMPLES,
         batch=250,
         method="percentile",
         rng=0,
     )
+
+
+def gap_error(first: Tally, second: Tally) -> float:
+    """The standard error of the gap between two systems."""
+    if len(first.counts) < 2:
+        return math.inf
+
+    def gap(picks: np.ndarray) -> np.ndarray:
+        return first.score_of(_totals(first.counts, picks)) - second.score_of(
+            _totals(second.counts, picks)
+        )
+
+    return float(_bootstrap(first, gap).standard_error)
+
+
+def interval(tally: Tally) -> list[float]:
+    """The 95% percentile bootstrap interval."""
+    if len(tally.counts) < 2:
+        return [0.0, 100.0]
+    result = _bootstrap(tally, lambda picks: tally.score_of(_totals(tally.counts, picks)))
     return [round(float(end), 2) for end in result.confidence_interval]
 
 
@@ -36,8 +69,7 @@ def p_value(first: Tally, second: Tally) -> float:
     """A paired permutation test: each unit's two results may change sides."""
     if len(first.counts) < 2:
         return 1.0
-    labels = list(dict.fromkeys(first.labels + second.labels))
-    first, second = first.over(labels), second.over(labels)
+    first, second = _aligned([first, second])
     both = np.concatenate([first.counts, second.counts])
     units = np.arange(len(first.counts))
     result = stats.permutation_test(

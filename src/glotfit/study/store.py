@@ -95,19 +95,22 @@ class Store:
         keys = []
         known: dict[str, Outcome] = {}
         missing: dict[str, Order] = {}
-        for position, order in enumerate(orders):
+        for order in orders:
+            if (inputs := order.trial.name + repr(order.trial.local_inputs())) in known:
+                keys.append(inputs)  # its download has failed once already
+                continue
             try:
                 order = replace(order, trial=order.trial.pinned())
             except GlotfitError as error:
-                keys.append(str(position))
-                known[keys[-1]] = failure(order.trial.name, error)
+                keys.append(inputs)
+                known[keys[-1]] = replace(failure(order.trial.name, error), unavailable=True)
                 continue
             keys.append(order.trial.key(order.corpus))
             if stored := self.get(keys[-1]):
                 known[keys[-1]] = stored
             else:
                 missing[keys[-1]] = order
-        if reused := sum(outcome.status != "failed" for outcome in known.values()):
+        if reused := sum(outcome.dev is not None for outcome in known.values()):
             log.info(f"Reusing {reused} finished trial{'s' * (reused > 1)}.")
         for position, outcome, folder in self.executor(list(missing.values()), self.work):
             known[list(missing)[position]] = self._keep(outcome, folder)

@@ -69,6 +69,10 @@ class Trial:
         if self.tagger:
             stamps.append(digest([read_manifest(self.tagger)]))
         if self.options.vectors:
+            if not Path(self.options.vectors).is_file():
+                raise GlotfitError(
+                    f"The vectors {self.options.vectors} do not exist. Check the path."
+                )
             facts = Path(self.options.vectors).stat()
             stamps.append(digest([facts.st_size, facts.st_mtime_ns]))
         return replace(trial, revision="+".join(stamps))
@@ -118,6 +122,7 @@ class Outcome:
     curve: list[dict[str, float]] = field(default_factory=list)
     origin: dict[str, Any] = field(default_factory=dict)
     hurried: bool = False
+    unavailable: bool = False  # it failed before it began, for want of weights or a file
 
 
 def run(
@@ -126,7 +131,7 @@ def run(
     folder: Path,
     work: Path,
     limits: tuple[float, float] = (math.inf, 0),
-    teacher_targets: "csr_array | None" = None,
+    teacher: "tuple[Task, csr_array] | None" = None,
 ) -> tuple[Outcome, np.ndarray | None]:
     """Train into `folder`. `limits` are the seconds for training, and those after it for export."""
     started = time.monotonic()
@@ -134,7 +139,7 @@ def run(
     outcome = Outcome(
         trial.name, trial.key(corpus), data_key(corpus, trial.metric), origin=_origin(trial, corpus)
     )
-    task = TASKS[corpus.task].learn(corpus)
+    task, teacher_targets = teacher or (TASKS[corpus.task].learn(corpus), None)
     if isinstance(task, Multilabel) and trial.encoder and trial.recipe.threshold is not None:
         task = replace(task, threshold=trial.recipe.threshold, at_least_one=False, fixed=True)
     work.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Scoring test, once the winner is fixed, and saying which gaps are real."""
 
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,11 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
+import numpy as np
+
 from glotfit.data.corpus import Corpus
+from glotfit.data.example import content_digest
+from glotfit.folders import read_json, write_text
 from glotfit.runtime.folder import size
 from glotfit.runtime.model import Model
 from glotfit.study import statistics
@@ -42,6 +47,22 @@ def score_test(folder: Path, corpus: Corpus, measure: Measure) -> tuple[Tally, f
     return measure.tally(corpus.test, predicted), speed
 
 
+def stored_test(folder: Path, corpus: Corpus, measure: Measure) -> Tally:
+    """A trial's test tally, kept beside its model so that a growing study scores it once."""
+    path = folder.parent / f"test-{content_digest(corpus.test)}.json"
+    if not path.exists():
+        tally = score_test(folder, corpus, measure)[0]
+        write_text(
+            path, json.dumps({"labels": tally.labels, "counts": tally.counts.astype(int).tolist()})
+        )
+    saved = read_json(path)
+    return Tally(
+        measure,
+        saved["labels"],
+        np.array(saved["counts"], np.float32).reshape(len(saved["counts"]), -1, 3),
+    )
+
+
 def judge_all(
     entries: Sequence[Entry], winner: Entry, corpus: Corpus, measure: Measure
 ) -> tuple[list[dict[str, Any]], Tally]:
@@ -56,7 +77,7 @@ def judge_all(
             "dev": None if outcome.dev is None else round(outcome.dev, 2),
             "test": None,
             "seconds": round(outcome.seconds, 1),
-            "kind": _kind(outcome),
+            "kind": kind_of(outcome),
             "cut_short": outcome.hurried,
             "curve": outcome.curve,
         }
@@ -86,7 +107,7 @@ def judge_all(
     return rows, best
 
 
-def _kind(outcome: Outcome) -> str:
+def kind_of(outcome: Outcome) -> str:
     if "members" in outcome.origin:
         return "blend"
     if "encoder" in outcome.origin:
