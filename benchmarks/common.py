@@ -1,6 +1,5 @@
 """What the benchmark scripts share."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,8 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from glotfit.data.example import Example
-from glotfit.data.schemes import entity_tags
+from glotfit.data.preparing import DataSpec, read
 
 GLOTFIT = [sys.executable, "-m", "glotfit"]
 PEERS = Path(__file__).with_name("peers")
@@ -37,16 +35,8 @@ def timed(*command: object) -> Run:
     return Run(time.perf_counter() - started, first_seconds, usage.ru_maxrss / 1e6, output)
 
 
-def write_jsonl(path: Path, examples: list[Example], task: str) -> Path:
-    """The same examples that glotfit sees, for a peer."""
-    with path.open("w", encoding="utf-8") as file:
-        for one in examples:
-            row = {"text": one.text, "labels": one.labels}
-            if task in ("tag", "ner"):
-                tags = entity_tags(one) if task == "ner" else one.tags["upos"]
-                row = {"words": one.words, "tags": tags}
-            print(json.dumps(row, ensure_ascii=False), file=file)
-    return path
+def training_texts(data: str) -> list[str]:
+    return [" ".join(example.text.split()) for example in read(DataSpec(data)).train]
 
 
 def scratch() -> tempfile.TemporaryDirectory:

@@ -5,9 +5,10 @@ import json
 import sys
 from pathlib import Path
 
-from common import GLOTFIT, PEERS, scratch, timed, write_jsonl
+from common import GLOTFIT, PEERS, scratch, timed
 
 from glotfit.data.preparing import DataSpec, prepare
+from glotfit.data.writing import write_rows
 from glotfit.encoders import catalogue, download
 
 
@@ -22,19 +23,30 @@ def main() -> None:
     seconds = {}
 
     if args.only != "trainer":
-        run = timed(*GLOTFIT, "train", args.data, "--encoder", args.encoder, "--out", args.out / "glotfit")
+        run = timed(
+            *GLOTFIT, "train", args.data, "--encoder", args.encoder, "--out", args.out / "glotfit"
+        )
         test = json.loads((args.out / "glotfit" / "glotfit.json").read_bytes())["scores"]["test"]
-        print(f"glotfit: test {test:.2f}, whole command {run.seconds:.0f} s, {run.gigabytes:.1f} GB")
+        print(
+            f"glotfit: test {test:.2f}, whole command {run.seconds:.0f} s, {run.gigabytes:.1f} GB"
+        )
         seconds["glotfit"] = run.seconds
     if args.only != "glotfit":
         corpus, _ = prepare(DataSpec(args.data))
         with scratch() as splits:
             for name, examples in corpus.splits.items():
-                write_jsonl(Path(splits) / f"{name}.jsonl", examples, corpus.task)
-            run = timed(sys.executable, PEERS / "stock_trainer.py", splits, checkpoint, args.out / "trainer")
+                write_rows(
+                    Path(splits) / f"{name}.jsonl",
+                    ({"text": one.text, "labels": one.labels} for one in examples),
+                )
+            run = timed(
+                sys.executable, PEERS / "stock_trainer.py", splits, checkpoint, args.out / "trainer"
+            )
         result = json.loads(run.output.splitlines()[-1])
         seconds["trainer"] = result["training_seconds"]
-        print(f"Trainer: test {result['test']:.2f}, training alone {seconds['trainer']:.0f} s, {run.gigabytes:.1f} GB")
+        print(
+            f"Trainer: test {result['test']:.2f}, training alone {seconds['trainer']:.0f} s, {run.gigabytes:.1f} GB"
+        )
     if len(seconds) == 2:
         print(f"glotfit is {seconds['trainer'] / seconds['glotfit']:.1f} times as fast")
 

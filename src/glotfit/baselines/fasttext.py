@@ -12,11 +12,13 @@ from glotfit.errors import GlotfitError, TrainingFailed, import_extra
 from glotfit.runtime.third_party import FASTTEXT_FILE, FASTTEXT_LABEL, FastTextScorer, fasttext_line
 from glotfit.training.job import Fitted, Job
 
+BUCKETS = 200_000
+
 
 def fit(job: Job, folder: Path, options: BaselineOptions) -> Fitted:
     fasttext = import_extra("fasttext", "fasttext")
     # Left to itself, autotune may pick a table of many gigabytes.
-    fixed: dict[str, Any] = {"dim": 64, "bucket": 200_000}
+    fixed: dict[str, Any] = {"dim": 64, "bucket": BUCKETS}
     if options.vectors:
         header = next(read_lines(Path(options.vectors), None), "").split()
         if len(header) != 2 or not header[1].isdecimal():

@@ -30,6 +30,8 @@ def document_column(table: Table) -> int | None:
 
 
 def _spans_column(table: Table, options: ReadOptions) -> int | None:
+    if options.predicted and (index := table.find("entities")) is not None:
+        return index
     empty = None
     for name in [options.label] if options.label and not options.predicted else _SPAN_NAMES:
         if (index := table.find(name)) is not None:
@@ -97,7 +99,8 @@ def read(table: Table, options: ReadOptions, findings: Findings) -> tuple[list[E
             of_words(row[words], None if given is None else row[given], table.source, line)
             for line, row in rows
         ]
-        for index in _tag_columns(table, words):
+        answered = options.predicted and any(example.tags for example in examples)
+        for index in () if answered else _tag_columns(table, words):
             for example, (_, row) in zip(examples, rows, strict=True):
                 _add_tags(example, table.columns[index], row[index])
         layout = choose_tags(examples, table.source, options, findings)

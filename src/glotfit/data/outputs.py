@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from glotfit.data.columns import ANSWER_NAMES
 from glotfit.data.example import WORD_TASKS, Example
 from glotfit.data.files import ending
 from glotfit.data.formats import conllu, word_columns
@@ -13,6 +14,7 @@ from glotfit.data.inputs import Record
 from glotfit.data.options import Layout
 from glotfit.data.reading import COLUMN_ENDINGS
 from glotfit.data.schemes import entity_tags
+from glotfit.data.table import LABEL_NAMES, fold
 from glotfit.data.writing import open_text, write_rows
 from glotfit.errors import GlotfitError
 from glotfit.folders import replacing
@@ -65,13 +67,15 @@ def _flat(answer: dict[str, Any]) -> dict[str, Any]:
 
 def _beside(columns: Any, answer: dict[str, Any]) -> dict[str, Any]:
     """The input's columns, then the answer's. One that the answer would hide is renamed."""
+    # A gold `label` beside predicted `labels` would pass for the answer too.
+    taken = {*answer, *(ANSWER_NAMES if answer.keys() & set(LABEL_NAMES) else ())}
     kept = {}
     for name, value in columns.items():
-        hidden = (name in answer or name.casefold() in answer.keys() - {"text"}) and (
+        hidden = (name in taken or fold(name) in taken - {"text"}) and (
             name,
             value,
         ) != ("text", answer.get("text"))
-        while hidden and (name.casefold() in answer or name in columns or name in kept):
+        while hidden and (name in taken or name in columns or name in kept):
             name = f"input_{name}"
         kept[name] = None if isinstance(value, float) and not math.isfinite(value) else value
     return kept | answer

@@ -126,6 +126,11 @@ def _read_words(
         raise GlotfitError(f"{path} is empty: it holds no sentences.")
     if kind == "columns":
         default = tuple(examples[0].tags)[-1:]
+        if options.predicted and options.like and default == ("tag",):
+            default = options.like.labels  # the answers are the last columns
+            for example in examples:
+                answers = list(example.tags.values())[-len(default) :]
+                example.tags = dict(zip(default, answers, strict=False))
         numbered = {str(int(name) + 1) for name in examples[0].tags if name.isdecimal()} or {"2"}
         last = max(numbered, key=int)
         if options.label and default == ("tag",):  # the last column answers to its number too

@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from glotfit.data.files import check_unpacked, open_bytes
+from glotfit.data.files import check_unpacked, ending, open_bytes
 from glotfit.data.findings import Findings
 from glotfit.data.options import ReadOptions
 from glotfit.data.table import Table, fold, from_grid
@@ -23,7 +23,7 @@ def read(path: Path, options: ReadOptions, findings: Findings) -> Table:
             names = [name for name in book.sheet_names if fold(name) == fold(options.sheet)]
         else:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-            sheets = [book.get_sheet_by_name(name) for name in shown]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
             used = [sheet for sheet in sheets if sheet.height] or sheets[:1]
             tables = [sheet for sheet in used if sheet.height > 1 and sheet.width > 1]
             names = [sheet.name for sheet in tables or used]
@@ -32,7 +32,13 @@ def read(path: Path, options: ReadOptions, findings: Findings) -> Table:
             raise GlotfitError(
                 f"{path} has {cause}. Name one with --sheet: {', '.join(book.sheet_names)}."
             )
-        rows = book.get_sheet_by_name(names[0]).to_python(skip_empty_area=False)
+        has_merges = ending(path) != ".ods"
+        sheet = book.get_sheet_by_name(names[0], load_merged_cells=has_merges)
+        rows = sheet.to_python(skip_empty_area=False)
+        # A label merged down several rows belongs to each of them.
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
+            for row in rows[top + 1 : bottom + 1] if left == right else ():
+                row[left : left + 1] = rows[top][left : left + 1]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise GlotfitError(
             f"{path} is not a workbook that can be read ({error}). Save it again as .xlsx."

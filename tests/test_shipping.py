@@ -1,0 +1,172 @@
+"""Shrinking, serving, and running a model with less installed."""
+
+import json
+import re
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from conftest import COMMAND, ROOT, TASKS, cli, python
+from fastapi.testclient import TestClient
+
+import glotfit
+from glotfit.runtime.folder import size
+from glotfit.serve import app, batching
+
+SCRIPT = '<img src=x onerror="document.title=1">'
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_shrink(models, encoders, data, write, tmp_path, task):
+    teacher = models(task)
+    more = write("more.txt", "Mari laulab\nquán này nhanh\n")
+    result = glotfit.shrink(
+        teacher,
+        data[task],
+        tmp_path / "small",
+        student=str(encoders()),
+        unlabelled=more,
+        max_loss=2,
+    )
+    small = glotfit.load(tmp_path / "small")
+    assert size(small.folder) < size(teacher.folder) / 2
+    assert result["after"]["dev"] >= result["before"]["dev"] - 2
+    assert result["after"]["test"] == glotfit.evaluate(small, data[task])["score"]
+    subwords = small.scorer.subwords
+    assert subwords.framing.unknown not in subwords.of_texts(["Zebra Quiz người 42!"])[0]
+
+
+def test_shrink_writes_nothing_that_misses_the_bound(data, tmp_path):
+    glotfit.train(data["classify"], tmp_path / "svm", baseline="svm")
+    result = cli("shrink", tmp_path / "svm", data["classify"], "--out", tmp_path / "small")
+    assert result.status == 1 and "none was written" in result.err
+    assert [path.name for path in tmp_path.iterdir()] == ["svm"]
+
+
+@contextmanager
+def serving(model, *options):
+    with subprocess.Popen(
+        [*COMMAND, "serve", model.folder, "--port", "0", *options],
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            yield server, re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0]
+        finally:
+            server.kill()
+
+
+def test_concurrent_clients_get_their_own_answers_and_sigterm_loses_none(models):
+    model = models("multilabel")
+    texts = [f"ngon {'đắt ' * (n % 5)}{n}" for n in range(200)]
+    with (
+        serving(model) as (server, url),
+        httpx.Client(base_url=url, timeout=60) as client,
+        ThreadPoolExecutor(32) as pool,
+    ):
+        replies = pool.map(lambda text: client.post("/predict", json={"text": text}).json(), texts)
+        for reply, expected in zip(replies, model.predict(texts), strict=True):
+            (answer,) = reply["predictions"]
+            assert answer["text"] == expected["text"] and answer["scores"] == pytest.approx(
+                expected["scores"], abs=1e-5
+            )
+        slow = pool.submit(client.post, "/predict", json={"texts": ["ngon " * 100] * 10_000})
+        time.sleep(1)
+        server.send_signal(signal.SIGTERM)
+        assert len(slow.result().json()["predictions"]) == 10_000
+        server.wait(30)
+
+
+def test_limits_tokens_and_bad_json(models, monkeypatch):
+    client = TestClient(app.create_app(models("classify"), token="secret"))
+    assert client.get("/health").json()["status"] == "ok"
+    assert "/predict" in client.get("/openapi.json").json()["paths"]
+    assert (
+        client.post(
+            "/predict", json={"text": "a"}, headers={"Authorization": "Bearer other"}
+        ).status_code
+        == 401
+    )
+    client.headers["Authorization"] = "Bearer secret"
+    assert client.post("/predict", json={"texts": []}).json() == {"predictions": []}
+    for body, cause in (
+        ("{", "Invalid JSON"),
+        ('{"texts": [1]}', "valid string"),
+        ("{}", "either"),
+    ):
+        reply = client.post("/predict", content=body)
+        assert reply.status_code == 422 and cause in reply.text
+    too_much = b" " * (app.MAX_BODY_BYTES + 1)
+    assert [
+        client.post("/predict", content=body).status_code for body in (too_much, iter([too_much]))
+    ] == [413, 413]
+    monkeypatch.setattr(batching, "MAX_WAITING_REQUESTS", 0)
+    assert client.post("/predict", json={"text": "a"}).status_code == 503
+
+
+@pytest.mark.parametrize(
+    ("task", "selector", "shown"),
+    [("classify", ".chosen td", "food"), ("tag", "td", "😀"), ("ner", "mark", "Mari")],
+)
+def test_the_page_in_a_browser(models, page, task, selector, shown):
+    with serving(models(task), "--token", "secret") as (_, url):
+        page.goto(url)
+        page.fill("#text", "quán ngon" if task == "classify" else f"😀 {SCRIPT}. Mari elab Tartus.")
+        page.fill("#token", "secret")
+        page.click("button")
+        page.wait_for_selector(f"#result {selector}")
+        assert any(
+            text.startswith(shown) for text in page.locator(f"#result {selector}").all_inner_texts()
+        )
+        assert page.locator("img").count() == 0 and page.title() == "glotfit"
+
+
+def test_the_lighter_install_is_enough_to_predict_and_evaluate(models, data):
+    project = (ROOT / "pyproject.toml").read_text()
+    light = [
+        line
+        for line in (ROOT / "requirements-predict.txt").read_text().splitlines()
+        if line[0] != "#"
+    ]
+    assert all(f'"{requirement}"' in project for requirement in light)
+    absent = [
+        "torch",
+        "transformers",
+        "onnx",
+        "onnxscript",
+        "matplotlib",
+        "jinja2",
+        "filelock",
+        "huggingface_hub",
+    ]
+    code = f"""
+import sys
+class Absent:
+    def find_spec(self, name, *_):
+        if name in {absent}: raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent())
+import glotfit.serve.app
+from glotfit.cli import main
+main()"""
+    assert json.loads(python(code, "predict", models("ner").folder, "-", input="Mari elab."))[
+        "entities"
+    ]
+    assert (
+        json.loads(python(code, "evaluate", models("tag").folder, data["tag"], "--json"))["score"]
+        > 90
+    )
+
+
+def test_the_model_card(models):
+    card = (models("classify").folder / "README.md").read_text(encoding="utf-8")
+    assert all(
+        part in card
+        for part in ("classify.csv", "licence", "glotfit.load", "## Limits", "95% interval")
+    )
+    assert str(models("classify").folder.parent.parent) not in card + json.dumps(
+        models("classify").manifest
+    )
