@@ -39,13 +39,15 @@ def main() -> None:
             for name in args.peers.split(",")
         ]
         print(
-            f"{len(texts)} texts\n\n| system | texts a second | first answer | MB |\n|---|---|---|---|"
+            f"{len(texts)} texts\n\n"
+            "| system | texts a second | first answer | MB |\n|---|---|---|---|"
         )
         for name, weight, command in systems:
             run = timed(*command, lines)
             assert run.output.count("\n") == len(texts)
             print(
-                f"| {name} | {len(texts) / run.seconds:.1f} | {run.first_line_seconds:.1f} s | {weight / 1e6:.0f} |",
+                f"| {name} | {len(texts) / run.seconds:.1f} | "
+                f"{run.first_line_seconds:.1f} s | {weight / 1e6:.0f} |",
                 flush=True,
             )
 

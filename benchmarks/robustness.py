@@ -35,7 +35,7 @@ def kills(rows: list, folder: Path) -> None:
     while landed < 10:
         try:
             subprocess.run(
-                [*command, folder / "broken"], timeout=rng.uniform(0.05, 0.45) * whole.seconds
+                [*command, folder / "broken"], timeout=rng.uniform(0.1, 0.3) * whole.seconds
             )
             break
         except subprocess.TimeoutExpired:  # run() has sent SIGKILL
@@ -77,7 +77,8 @@ def suspects(rows: list, folder: Path) -> None:
     glotfit.inspect(write(folder / "data.csv", rows), suspects=folder / "suspects.csv")
     top = list(csv.DictReader((folder / "suspects.csv").open(encoding="utf-8")))[:100]
     print(
-        f"{sum(int(row['line']) - 2 in corrupted for row in top)} of the top 100 suspects were corrupted"
+        f"{sum(int(row['line']) - 2 in corrupted for row in top)} "
+        "of the top 100 suspects were corrupted"
     )
 
 

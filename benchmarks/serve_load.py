@@ -49,7 +49,8 @@ def main() -> None:
     wrong = sum(_plain(a) != _plain(b) for a, b in zip(answers, expected, strict=True))
     median, slow = 1000 * np.percentile(waits, [50, 99])
     print(
-        f"file {len(texts) / file_run.seconds:.0f}/s, server {len(texts) / seconds:.0f}/s ({file_run.seconds / seconds:.0%})"
+        f"file {len(texts) / file_run.seconds:.0f}/s, "
+        f"server {len(texts) / seconds:.0f}/s ({file_run.seconds / seconds:.0%})"
     )
     print(f"median {median:.0f} ms, 99th percentile {slow:.0f} ms, {wrong} wrong answers")
 

@@ -45,7 +45,8 @@ def main() -> None:
         result = json.loads(run.output.splitlines()[-1])
         seconds["trainer"] = result["training_seconds"]
         print(
-            f"Trainer: test {result['test']:.2f}, training alone {seconds['trainer']:.0f} s, {run.gigabytes:.1f} GB"
+            f"Trainer: test {result['test']:.2f}, "
+            f"training alone {seconds['trainer']:.0f} s, {run.gigabytes:.1f} GB"
         )
     if len(seconds) == 2:
         print(f"glotfit is {seconds['trainer'] / seconds['glotfit']:.1f} times as fast")

@@ -119,12 +119,13 @@ def test_screening_drops_a_loser_and_marks_it(encoders, tmp_path, monkeypatch):
     assert {outcome.status for outcome in planner.outcomes} == {"screened"}
 
 
-def test_a_long_budget_goes_to_the_larger_encoder(tmp_path):
+def test_a_long_budget_goes_to_the_larger_encoder(tmp_path, monkeypatch):
+    monkeypatch.setattr("glotfit.study.planner.fits_in_memory", lambda *_: True)
     corpus = read([(f"text {n} " * 10, "ab"[n % 2]) for n in range(7000)])
     base = Trial(catalogue.find("xlm-r"))
     planner = Planner(corpus, Store(tmp_path / "out", tmp_path / "work"), Trial())
     chosen = []
-    for share in (0.05, 1.2, 1000):
+    for share in (0.02, 1.1, 1000):
         planner.deadline = time.monotonic() + share * planner.cost(base) + planner.reserved
         chosen.append(getattr(planner._next([base], [base], 1), "name", None))
     assert chosen == [None, "xlm-r", "xlm-r-large (24 layers, 8 epochs)"]

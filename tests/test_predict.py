@@ -180,6 +180,27 @@ def test_score_refuses_rows_that_do_not_line_up(write):
     }
 
 
+def test_score_takes_another_separator_and_answers_without_text(write):
+    gold = write("gold.csv", "text,labels\nmột,a;b\nhai,a\nba,b\n")
+    assert glotfit.score(gold, write("a.csv", "id,labels\ns1,a|b\ns2,a\ns3,b\n"))["score"] == 100
+
+
+def test_held_out_rows_are_known_after_rows_were_dropped(data, tmp_path):
+    model = glotfit.train(data["classify"], tmp_path / "m", baseline="svm", drop="service")
+    assert glotfit.evaluate(model, data["classify"])["examples"] == model.manifest["data"]["test"]
+
+
+def test_a_lone_column_loses_no_first_text(models, write):
+    for header, count in (("ngon", 3), ("review_text", 2)):
+        path = write("a.csv", f"{header}\nquán này rất ngon hôm nay\nquán này rất đắt hôm nay\n")
+        assert len(cli("predict", models("classify").folder, path).lines) == count
+
+
+def test_plain_lines_that_end_like_tags_are_plain_lines(models, write):
+    answers = cli("predict", models("ner").folder, write("a.txt", "Saada mulle E-post\n")).lines
+    assert [answer["text"] for answer in answers] == ["Saada mulle E-post"]
+
+
 def test_help_imports_nothing_heavy():
     done = subprocess.run(
         [COMMAND[0], "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True

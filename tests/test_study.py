@@ -155,6 +155,8 @@ def test_a_study_grows_without_redoing_work(write, tmp_path):
 def test_a_cluster_that_loses_a_node_gives_the_same_results(encoders, write, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on loopback
+    # With no such file, Ray asks cloud metadata addresses where it is running.
+    monkeypatch.setenv("HOME", str(write("ray_bootstrap_config.yaml", "max_workers: 1").parent))
     import ray
     import torch
     from ray.cluster_utils import Cluster

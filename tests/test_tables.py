@@ -70,6 +70,23 @@ def test_a_stray_quote_swallows_no_rows(write):
         read(write("a.csv", 'text,label\n"ngon quá,pos\ndở,neg\n'))
 
 
+def test_telling_a_header_from_data(write):
+    assert pairs(write("a.csv", "text,spam\na,spam\nb,spam\nc,ham\nd,ham\n"))[0] == ("a", "spam")
+    assert (
+        len(
+            pairs(
+                write("b.csv", "Good food.,a\ncomment,b\nBad food.,a\nFine.,b\nSo so.,a\nOk.,b\n")
+            )
+        )
+        == 6
+    )
+    with pytest.raises(GlotfitError, match="line 2"):
+        read(write("c.csv", "text,label\na, b,pos\nc, d,neg\ne, f,neg\n"))
+    assert read(write("d.csv", "text,label\na,pos\nb,pos \nc,neg\n")).findings.counts == {
+        "label_spelling": 1
+    }
+
+
 def test_an_unquoted_separator_names_its_line(write):
     with pytest.raises(GlotfitError, match="line 3"):
         read(write("a.csv", "text,label\na,pos\nb, and c,neg\nd,neg\n"))
@@ -125,6 +142,8 @@ def test_a_comma_inside_one_label_is_not_split_and_is_reported(write):
     corpus = read(write("a.csv", 'text,label\na,"Food, drink"\nb,Travel\nc,"Food, drink"\n'))
     assert corpus.train[0].labels == ("Food, drink",)
     assert corpus.findings.counts == {"whole_cells": 2}
+    path = write("b.csv", 'text,label\na,"Food, drink|Travel"\nb,Travel\nc,"Food, drink"\n')
+    assert pairs(path)[0] == ("a", "Food, drink", "Travel")
 
 
 def test_spellings_are_merged_and_unlabelled_rows_counted(write):

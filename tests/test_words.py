@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import tiny
 from conftest import cli, read
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,6 +38,11 @@ def test_column_files(write):
     assert read(write("b.txt", "Hà Nội\tB-LOC")).train[0].words == ["Hà Nội"]
     found = read(write("c.txt", "-DOCSTART- O\nMari B-PER\n\nTartu B-LOC")).train
     assert [spans(one) for one in found] == [[("Mari", "PER")], [("Tartu", "LOC")]]
+
+
+def test_numbers_before_words_are_not_the_words(write):
+    path = write("a.iob2", "# text = Mari elab\n1\tMari\tB-PER\n2\telab\tO\n\n1\tJah\tO\n")
+    assert [example.words for example in read(path).train] == [["Mari", "elab"], ["Jah"]]
 
 
 def test_the_label_column_can_be_named(write):
@@ -156,6 +162,19 @@ def test_feats_are_scored_as_conll_2018_does(write):
         "feats_exact": 0,
         "mean_accuracy": 100,
     }
+
+
+def test_agreement_with_the_official_ud_scorer(write):
+    from udtools import udeval
+
+    gold = tiny.treebank(30)
+    changed = gold.replace("NOUN\tS", "ADJ\tS", 9).replace("Case=Ine|Number=Sing", "Case=Ine", 7)
+    changed = changed.replace("VerbForm=Fin", "Typo=Yes|VerbForm=Fin").replace("\tJ\t", "\tD\t", 4)
+    paths = write("a.conllu", gold), write("b.conllu", changed)
+    theirs = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in paths))
+    ours = glotfit.score(*paths)["metrics"]
+    for column, name in (("upos", "UPOS"), ("xpos", "XPOS"), ("feats", "UFeats")):
+        assert 100 > ours[column] == pytest.approx(100 * theirs[name].f1, abs=0.006)
 
 
 def test_differing_words_give_the_first_line(write):

@@ -4,26 +4,28 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from glotfit.errors import GlotfitError, TrainingFailed
+from glotfit.version import __version__
 
 if TYPE_CHECKING:
     from glotfit.api.compare import compare
     from glotfit.api.estimator import GlotfitClassifier
-    from glotfit.api.evaluate import evaluate, score
+    from glotfit.api.evaluate import evaluate
     from glotfit.api.inspect import inspect
     from glotfit.api.predict import load, predict
+    from glotfit.api.score import score
     from glotfit.api.shrink import shrink
     from glotfit.api.study import run_study
     from glotfit.api.train import train
     from glotfit.runtime.model import Model
     from glotfit.training.recipes import Recipe
 
-__version__ = "0.1.0"
 __all__ = [
     "GlotfitClassifier",
     "GlotfitError",
     "Model",
     "Recipe",
     "TrainingFailed",
+    "__version__",
     "compare",
     "evaluate",
     "inspect",
@@ -42,7 +44,6 @@ _HOMES = {
     "Recipe": "training.recipes",
     "load": "api.predict",
     "run_study": "api.study",
-    "score": "api.evaluate",
 }
 
 

@@ -99,6 +99,8 @@ def workspace(out: Path, model: Path | None = None) -> Iterator[Path]:
     """Lock `out`, and yield a folder beside it whose checkpoints outlive an interruption."""
     from filelock import FileLock, Timeout
 
+    if os.path.ismount(out):
+        raise GlotfitError(f"--out {out} is the root of a disk. Name a folder inside it.")
     work = out.with_name(f".{out.name}.glotfit-work")
     work.mkdir(parents=True, exist_ok=True)
     lock = FileLock(work / "lock")

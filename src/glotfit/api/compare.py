@@ -11,7 +11,6 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from glotfit import __version__
 from glotfit.api.evaluate import figures
 from glotfit.api.options import command_line, data_spec, names, seconds, whole_number
 from glotfit.baselines import TRIVIAL, check_baseline
@@ -35,6 +34,7 @@ from glotfit.tasks import load_task
 from glotfit.tasks.base import Task
 from glotfit.tasks.measure import Measure
 from glotfit.training.recipes import Recipe, make_recipe
+from glotfit.version import __version__
 
 RESULTS, REPORT = "results.json", "report.html"
 _ORDER = ("trained", "screened", "skipped", "failed")

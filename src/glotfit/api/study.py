@@ -3,21 +3,14 @@
 import glob
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from glotfit import __version__
 from glotfit.api.compare import REPORT, RESULTS, check_out
-from glotfit.api.evaluate import tally_output
 from glotfit.api.options import command_line
-from glotfit.baselines import check_baseline
+from glotfit.api.score import tally_output
 from glotfit.data.corpus import Corpus
-from glotfit.data.example import Example
-from glotfit.data.options import Layout
-from glotfit.data.preparing import prepare, with_added
-from glotfit.encoders import download
 from glotfit.errors import GlotfitError
 from glotfit.folders import workspace, write_json, write_text
 from glotfit.report import tables
@@ -25,12 +18,12 @@ from glotfit.report.page import write_study
 from glotfit.runtime.folder import FORMAT
 from glotfit.study import statistics
 from glotfit.study.cluster import executor
-from glotfit.study.spec import Cell, Study, describe
-from glotfit.study.speed import estimate
-from glotfit.study.store import Order, Store
-from glotfit.study.trial import Outcome, Trial
+from glotfit.study.grid import Runs, plan_cell, read_corpora, run_cells
+from glotfit.study.spec import Cell, Study
+from glotfit.study.store import Store
 from glotfit.study.verdict import kind_of, spread, stored_test
 from glotfit.tasks.measure import Measure, Tally
+from glotfit.version import __version__
 
 
 def run_study(
@@ -53,12 +46,12 @@ def run_study(
     wanted = [c for c in study.cells if not only or any(fnmatchcase(c.name, p) for p in only)]
     if out is None and not dry_run:
         raise GlotfitError("Name a folder for the results with --out.")
-    corpora = _read_corpora(study)
+    corpora = read_corpora(study)
     if out is None or dry_run:
-        return {"trials": [line for cell in wanted for line in _plan(cell, corpora[cell.name])]}
+        return {"trials": [line for cell in wanted for line in plan_cell(cell, corpora[cell.name])]}
 
     target = Path(out).resolve()
-    check_out(target, tables.FILES)
+    check_out(target, list(tables.FILES))
     with workspace(target) as work, executor(ray) as run_trials:
         store = Store(target, work, run_trials)
         store.create()
@@ -67,7 +60,7 @@ def run_study(
             for cell in study.cells
             if isinstance(corpus := corpora[cell.name], Corpus)
         ]
-        runs = _run_cells(store, ready, {cell.name for cell in wanted})
+        runs = run_cells(store, ready, {cell.name for cell in wanted})
         cells, tallies = {}, {}
         for cell in study.cells:
             cells[cell.name], tallies[cell.name] = _result(
@@ -88,103 +81,6 @@ def run_study(
             write_text(target / name, render(results))
         write_study(target / REPORT, results)
     return results
-
-
-def _read_corpora(study: Study) -> dict[str, Corpus | str]:
-    """Each cell's corpus, or why it can't be had. Mistakes that need the data show here."""
-    read: dict[str, Corpus | str] = {}
-    metrics = {table.name: table.metrics for table in study.file.tables}
-    corpora = {}
-    for cell in study.cells:
-        paths = zip([cell.data.data, *cell.data.also], cell.corpora, strict=True)
-        if absent := [
-            f"{path} is missing. {entry.source}".strip()
-            for path, entry in paths
-            if not path.exists()
-        ]:
-            read[repr(cell.data)] = absent[0]
-        elif repr(cell.data) not in read:
-            try:
-                read[repr(cell.data)] = with_added(*prepare(cell.data))
-            except GlotfitError as error:
-                read[repr(cell.data)] = str(error)
-        corpus = corpora[cell.name] = read[repr(cell.data)]
-        try:
-            for metric in [cell.metric, *metrics[cell.table]] if isinstance(corpus, Corpus) else ():
-                Measure.of(corpus, metric)  # type: ignore[arg-type]
-            for _, trial in cell.choices:
-                if trial.baseline and isinstance(corpus, Corpus):
-                    check_baseline(trial.baseline, corpus.task)
-        except GlotfitError as error:
-            raise GlotfitError(f"{study.path}, at the cell {cell.name}: {error}") from None
-    return corpora
-
-
-def _plan(cell: Cell, corpus: Corpus | str) -> list[dict[str, Any]]:
-    line = {"cell": cell.name, "note": ""}
-    if isinstance(corpus, str):
-        line["note"] = "corpus not read: the time is a guess"
-        rows = [
-            Example("x" * entry.characters) for entry in cell.corpora for _ in range(entry.examples)
-        ]
-        held = rows[: cell.corpora[0].examples // 7]
-        task = cell.corpora[0].task or "classify"
-        corpus = Corpus("", Layout(task), {"train": rows, "dev": held, "test": held})
-    if cell.predictions:
-        return [
-            line | {"system": cell.predictions.name, "settings": "predictions", "seconds": None}
-        ]
-    runs = [(describe(pick | {"seed": cell.seeds[0]}), trial) for pick, trial in cell.choices]
-    chosen = "as chosen, " * (len(runs) > 1)
-    runs += [(f"{chosen}seed={seed}", runs[0][1]) for seed in cell.seeds[1:]]
-    return [
-        line
-        | {"system": trial.name, "settings": settings, "seconds": estimate(trial, corpus).total}
-        for settings, trial in runs
-    ]
-
-
-Runs = tuple[dict[str, Any], list[Outcome | None]]  # the chosen settings, and a run for each seed
-
-
-def _run_cells(store: Store, cells: list[tuple[Cell, Corpus]], wanted: set[str]) -> dict[str, Runs]:
-    """The first seed runs every choice; the other seeds run the one that dev picks."""
-
-    def outcomes(orders: list[tuple[Cell, Order]]) -> list[Outcome | None]:
-        ran = iter(store.run([order for cell, order in orders if cell.name in wanted]))
-        return [
-            next(ran) if cell.name in wanted else _stored(store, order) for cell, order in orders
-        ]
-
-    def order(cell: Cell, corpus: Corpus, trial: Trial, seed: int) -> tuple[Cell, Order]:
-        return cell, Order(replace(trial, seed=seed), corpus)
-
-    first = iter(
-        outcomes([order(c, corpus, t, c.seeds[0]) for c, corpus in cells for _, t in c.choices])
-    )
-    runs: dict[str, Runs] = {}
-    more = []
-    for cell, corpus in cells:
-        tried = [(pick, trial, next(first)) for pick, trial in cell.choices]
-        if done := [(pick, trial, outcome) for pick, trial, outcome in tried if outcome]:
-            if len(done) == len(tried):
-                pick, trial, best = max(
-                    done, key=lambda run: -1 if run[2].dev is None else run[2].dev
-                )
-                runs[cell.name] = pick, [best]
-                more += [order(cell, corpus, trial, seed) for seed in cell.seeds[1:]]
-    for (cell, _), outcome in zip(more, outcomes(more), strict=True):
-        runs[cell.name][1].append(outcome)
-    return runs
-
-
-def _stored(store: Store, order: Order) -> Outcome | None:
-    if order.trial.encoder and not download.cached(order.trial.encoder):
-        return None
-    try:
-        return store.get(order.trial.pinned().key(order.corpus))
-    except GlotfitError:
-        return None
 
 
 def _result(
@@ -234,7 +130,7 @@ def _result(
 
 
 def _table(
-    study: Study, table: Any, cells: dict[str, Any], tallies: dict[str, Tally | None]
+    study: Study, table: Any, cells: dict[str, Any], tallies: dict[str, Any]
 ) -> dict[str, Any]:
     own = [cell for cell in study.cells if cell.table == table.name]
     columns = list(dict.fromkeys(cell.column for cell in own))
@@ -252,7 +148,7 @@ def _table(
         leaders[column], others = ranked[0].row, [cell for cell in done if cell is not ranked[0]]
         p_values = [
             statistics.p_value(tallies[ranked[0].name], tallies[cell.name]) for cell in others
-        ]  # type: ignore[arg-type]
+        ]
         for cell, p_value in zip(others, statistics.holm(p_values), strict=True):
             cells[cell.name] |= {
                 "p_value": round(p_value, 4),

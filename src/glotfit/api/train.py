@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,8 @@ def train(
         feature_names(features),
         os.fspath(feature_source or "columns"),
     )
+    if baseline and replace(trial.recipe, epochs=None) != Recipe():
+        log.warning(f"Recipes and their settings are for encoders; {baseline} takes only --epochs.")
     target = Path(out).resolve()
     check_replaceable(target)
     with workspace(target) as work:

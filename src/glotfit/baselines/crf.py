@@ -1,6 +1,8 @@
 """Conditional random fields over word shapes and affixes."""
 
+import shutil
 import time
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,8 @@ import pycrfsuite
 
 from glotfit.baselines import BaselineOptions
 from glotfit.console import log
+from glotfit.data.example import digest
+from glotfit.folders import replacing
 from glotfit.runtime.crf import CrfScorer, sentence_features
 from glotfit.tasks.tag import Tag
 from glotfit.training.job import Fitted, Job
@@ -37,18 +41,17 @@ def fit(job: Job, folder: Path, options: BaselineOptions) -> Fitted:
         for labels in task.row_labels(example)
     ]
     best = None
-    for algorithm, setting in _TAG_SETTINGS if isinstance(task, Tag) else _ENTITY_SETTINGS:
+    for setting in _TAG_SETTINGS if isinstance(task, Tag) else _ENTITY_SETTINGS:
         started = time.monotonic()
-        trainers = [pycrfsuite.Trainer(algorithm, setting, verbose=False) for _ in chained]
-        _feed(job, tags, trainers, chained)
-        for number, trainer in enumerate(trainers):
-            if options.epochs:
-                trainer.set("max_iterations", options.epochs)
-            trainer.train(str(folder / f"{number}.crfsuite"))
+        for column, chain in enumerate(chained):
+            kept = job.work / f"{digest([setting, column])}.crfsuite"  # for a run that is resumed
+            if not kept.exists():
+                _train(job, [row[column] for row in tags], chain, setting, options.epochs, kept)
+            shutil.copyfile(kept, folder / f"{column}.crfsuite")
         scorer = CrfScorer(folder, system, task)
         scores = scorer(job.corpus.dev)
         score = job.judge(scores)
-        log.info(f"CRF with {setting}: dev {score:.2f}")
+        log.info(f"CRF with {setting[1]}: dev {score:.2f}")
         if best is None or score > best[0]:
             best = (score, scores, scorer.models)
         if options.quick or 2 * time.monotonic() - started > job.deadline:
@@ -59,15 +62,17 @@ def fit(job: Job, folder: Path, options: BaselineOptions) -> Fitted:
     return Fitted(system, best[1])
 
 
-def _feed(job: Job, tags: list[list[str]], trainers: list[Any], chained: list[bool]) -> None:
-    start = 0
+def _train(
+    job: Job, tags: list[str], chained: bool, setting: Setting, epochs: int | None, path: Path
+) -> None:
+    trainer = pycrfsuite.Trainer(*setting, verbose=False)
+    if epochs:
+        trainer.set("max_iterations", epochs)
+    remaining = iter(tags)
     for sentence in sentence_features(job.corpus.train, list(job.features)):
-        rows = tags[start : start + len(sentence)]
-        start += len(sentence)
-        whole = pycrfsuite.ItemSequence(sentence)
-        for column, trainer in enumerate(trainers):
-            if chained[column]:
-                trainer.append(whole, [row[column] for row in rows])
-            else:
-                for word, row in zip(sentence, rows, strict=True):
-                    trainer.append([word], [row[column]])
+        for part in [sentence] if chained else [[word] for word in sentence]:
+            trainer.append(part, list(islice(remaining, len(part))))
+    with replacing(path) as scratch:
+        trainer.train(str(scratch))
+        with scratch.open("ab") as file:  # crfsuite ignores a full disk; one more block shows it
+            file.write(bytes(4096))

@@ -40,7 +40,7 @@ def fit(job: Job, folder: Path, options: BaselineOptions) -> Fitted:
     )
     targets = job.task.targets(job.corpus.train).T.tocsr()
 
-    best = (-1.0, np.empty(0), np.empty(0))
+    best: tuple[float, np.ndarray, np.ndarray] = (-1.0, np.empty(0), np.empty(0))
     for cost in COSTS:
         fits = [
             _one_label(train, targets[[row]].toarray()[0], cost, job.seed)

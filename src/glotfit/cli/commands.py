@@ -33,7 +33,7 @@ def _main(
 
 
 def _given(call: typer.Context) -> dict[str, Any]:
-    unset = (None, (), [])
+    unset: tuple[Any, ...] = (None, (), [])
     return {
         name: value
         for name, value in call.params.items()
@@ -163,6 +163,7 @@ def evaluate(
     call: typer.Context,
     model: p.ModelFolder,
     data: p.Data,
+    task: p.Task = None,
     text: p.Text = None,
     label: p.Label = None,
     sheet: p.Sheet = None,

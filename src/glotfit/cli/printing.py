@@ -132,8 +132,10 @@ def inspection(result: dict[str, Any]) -> None:
         _say("No problems found.")
     if fit := result.get("encoder"):
         _say(
-            f"\n{fit['name']}: {fit['subwords_per_word']} subwords per word; {fit['unknown_percent']}% of "
-            f"texts have an unknown one; {fit['over_long_percent']}% are over its window of {fit['window']}."
+            f"\n{fit['name']}: {fit['subwords_per_word']} subwords per word; "
+            f"{fit['unknown_percent']}% of "
+            f"texts have an unknown one; {fit['over_long_percent']}% "
+            f"are over its window of {fit['window']}."
         )
     if suspects := result.get("suspects"):
         _say(f"\n{suspects['rows']} suspects are in {suspects['file']}, the likeliest first.")
@@ -173,7 +175,8 @@ def plan(result: dict[str, Any]) -> None:
         ),
     )
     _say(
-        f"\n{len(trials)} trials, about {duration(sum(t['seconds'] or 0 for t in trials))} on this machine."
+        f"\n{len(trials)} trials, "
+        f"about {duration(sum(t['seconds'] or 0 for t in trials))} on this machine."
     )
 
 

@@ -45,18 +45,16 @@ def listed(cell: Any, keep_polarity: bool) -> list[str] | None:
     return [as_text(item) for item in cell] if isinstance(cell, list | tuple) else None
 
 
-def find_separator(cells: Iterable[str], forced: bool) -> str:
-    """The marks that join labels. Unless `forced`, the parts must also turn up in other cells."""
-    distinct = set(cells)
-    marks = ""
+def find_separator(cells: Iterable[str], forced: bool, known: str = "") -> str:
+    """The marks that join labels. A bar always does; another if its parts also turn up apart."""
+    marks, parts = known, {part for cell in cells for part in split(cell, known)}
     for mark in SEPARATORS:
-        if any(mark in cell for cell in distinct):
-            parts = [set(split(cell, marks + mark)) for cell in distinct]
-            uses = Counter(part for cell in parts for part in cell)
-            new = {part for cell in distinct if mark in cell for part in split(cell, marks + mark)}
-            recurring = sum(uses[part] > 1 for part in new)
-            if (forced and not marks) or 2 * recurring >= len(new):
-                marks += mark
+        if joined := [part for part in parts if mark in part]:
+            uses = Counter(piece for part in parts for piece in set(split(part, mark)))
+            pieces = {piece for part in joined for piece in split(part, mark)}
+            recurring = sum(uses[piece] > 1 for piece in pieces)
+            if mark == "|" or (forced and not marks) or 2 * recurring >= len(pieces):
+                marks, parts = marks + mark, set(uses)
     return marks
 
 

@@ -5,10 +5,17 @@ from collections import Counter
 from typing import Any
 
 from glotfit.data.options import ReadOptions
-from glotfit.data.table import LABEL_LIKE_NAMES, LABEL_NAMES, TEXT_NAMES, Table, as_text, fold
+from glotfit.data.table import (
+    ANSWER_NAMES,
+    LABEL_LIKE_NAMES,
+    LABEL_NAMES,
+    TEXT_NAMES,
+    Table,
+    as_text,
+    fold,
+)
 from glotfit.errors import GlotfitError
 
-ANSWER_NAMES = ("prediction", "predicted", "pred", "predicted_label", *LABEL_NAMES)
 _FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "x": True} | dict.fromkeys(
     ("0", "0.0", "false", "no", ""), False
 )
@@ -20,24 +27,28 @@ def flag(cell: Any) -> bool | None:
     return _FLAGS.get(as_text(cell).strip().lower())
 
 
+def _prose(table: Table, column: int) -> int:
+    """Letters in distinct values, so that long labels and dates don't outweigh short texts."""
+    values = {value for value in table.values(column) if isinstance(value, str)}
+    weight = sum(sum(map(str.isalpha, value[:200])) + value.count(" ") for value in values)
+    name = fold(table.columns[column])
+    if name in LABEL_LIKE_NAMES or name in ANSWER_NAMES or _BOOKKEEPING.fullmatch(name):
+        return min(weight, 1)
+    return weight * 10 + 2 if name in TEXT_NAMES else weight * 2
+
+
+def has_text(table: Table) -> bool:
+    return any(_prose(table, column) > 1 for column in range(len(table.columns)))
+
+
 def text_column(table: Table, options: ReadOptions) -> int:
     if options.text:
         return table.require(options.text, "--text")
     remembered = [options.like.text] if options.like and not options.like.text.isdecimal() else []
     if (index := table.first_of([*remembered, "text"])) is not None:
         return index
-
-    def prose(column: int) -> int:
-        # Distinct values with letters, so that long labels and dates don't outweigh short texts.
-        values = {value for value in table.values(column) if isinstance(value, str)}
-        weight = sum(sum(map(str.isalpha, value[:200])) + value.count(" ") for value in values)
-        name = fold(table.columns[column])
-        if name in LABEL_LIKE_NAMES or _BOOKKEEPING.fullmatch(name):
-            return min(weight, 1)
-        return weight * 10 + 2 if name in TEXT_NAMES else weight * 2
-
-    best = max(range(len(table.columns)), key=prose)
-    if not prose(best) and len(table.columns) > 1:
+    best = max(range(len(table.columns)), key=lambda column: _prose(table, column))
+    if not _prose(table, best) and len(table.columns) > 1:
         raise GlotfitError(
             f"{table.source} has no column of text among: {', '.join(table.columns)}. "
             "Name it with --text."

@@ -197,6 +197,14 @@ def rename_labels(example: Example, names: Mapping[str, str]) -> Example:
     return replace(example, labels=tuple(labels), entities=entities)
 
 
+def check_label_count(name: str, count: int) -> None:
+    if count > MAX_LABELS:
+        raise GlotfitError(
+            f"{name} has {count:,} labels, over the limit of {MAX_LABELS:,}. "
+            "If that is the wrong column, name the right one with --label."
+        )
+
+
 def merge_spellings(corpus: Corpus, known: tuple[str, ...] = ()) -> None:
     """Spell each label one way: as in `known`, or else as the earliest split most often does."""
     if corpus.task == "tag":
@@ -204,11 +212,7 @@ def merge_spellings(corpus: Corpus, known: tuple[str, ...] = ()) -> None:
     chosen = {fold(label): label for label in known}
     for split, examples in corpus.splits.items():
         counts = corpus.label_counts(split)
-        if len(counts) > MAX_LABELS:
-            raise GlotfitError(
-                f"{corpus.name} has {len(counts):,} labels, over the limit of {MAX_LABELS:,}. "
-                "If that is the wrong column, name the right one with --label."
-            )
+        check_label_count(corpus.name, len(counts))
         names = {
             label: spelling
             for label, _ in counts.most_common()

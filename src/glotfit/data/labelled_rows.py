@@ -5,7 +5,7 @@ from typing import Any
 
 from glotfit.console import log
 from glotfit.data import cells as label_cells
-from glotfit.data.columns import flag, label_columns, text_column
+from glotfit.data.columns import flag, has_text, label_columns, text_column
 from glotfit.data.example import Example
 from glotfit.data.files import check_text
 from glotfit.data.findings import Findings
@@ -15,7 +15,7 @@ from glotfit.errors import GlotfitError
 
 
 def read(table: Table, options: ReadOptions, findings: Findings) -> tuple[list[Example], Layout]:
-    answers_only = options.predicted and len(table.columns) == 1
+    answers_only = options.predicted and (len(table.columns) == 1 or not has_text(table))
     text = None if answers_only else text_column(table, options)
     columns = label_columns(table, text, options)
     rows = list(table.rows())
@@ -71,13 +71,14 @@ def _parse(
     plain = [str(key) for key, found in lists.items() if found is None]
     task = options.known_task
     separator = options.like.separator if options.like else ""
-    if task != "classify" and not separator:
-        separator = label_cells.find_separator(plain, forced=options.task == "multilabel")
-        separator = separator or ("|" if task == "multilabel" else "")
+    if task != "classify":
+        separator = label_cells.find_separator(plain, options.task == "multilabel", separator)
     parsed = {
         key: label_cells.split(str(key), separator) if found is None else list(filter(None, found))
         for key, found in lists.items()
     }
+    # A lone label keeps its stray spaces, so that merging it with its twin is reported.
+    parsed |= {key: [key] for key in plain if parsed[key] == [key.strip()]}
     if task is None:
         several = any(len(labels) > 1 for labels in parsed.values())
         task = "multilabel" if several or len(plain) < len(lists) else "classify"

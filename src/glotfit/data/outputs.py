@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from glotfit.data.columns import ANSWER_NAMES
 from glotfit.data.example import WORD_TASKS, Example
 from glotfit.data.files import ending
 from glotfit.data.formats import conllu, word_columns
@@ -14,7 +13,7 @@ from glotfit.data.inputs import Record
 from glotfit.data.options import Layout
 from glotfit.data.reading import COLUMN_ENDINGS
 from glotfit.data.schemes import entity_tags
-from glotfit.data.table import LABEL_NAMES, fold
+from glotfit.data.table import ANSWER_NAMES, LABEL_NAMES, fold
 from glotfit.data.writing import open_text, write_rows
 from glotfit.errors import GlotfitError
 from glotfit.folders import replacing

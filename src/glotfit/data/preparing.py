@@ -7,7 +7,15 @@ from typing import Any
 
 from glotfit.console import log
 from glotfit.data import checks, mixing, splitting
-from glotfit.data.corpus import Corpus, is_path, locate, read_corpus, rename_labels, usable
+from glotfit.data.corpus import (
+    Corpus,
+    check_label_count,
+    is_path,
+    locate,
+    read_corpus,
+    rename_labels,
+    usable,
+)
 from glotfit.data.example import Example, copy_key
 from glotfit.data.options import Layout, ReadOptions
 from glotfit.errors import GlotfitError
@@ -65,10 +73,12 @@ def read(spec: DataSpec) -> Corpus:
 
 def prepare(spec: DataSpec) -> tuple[Corpus, dict[str, list[Example]]]:
     """The corpus with all three splits, and the rows that each --also source offers."""
-    corpus = _filtered(read(spec), spec)
+    corpus = filtered(read(spec), spec)
     checks.check(corpus)
     if corpus.train:
         corpus = splitting.complete(corpus)
+        if spec.drop or spec.drop_copies:
+            corpus.held_out["filters"] = {"drop": list(spec.drop), "drop_copies": spec.drop_copies}
     elif not spec.also or not corpus.test:
         raise GlotfitError(f"{corpus.name} has no training split. Name its file, or give --also.")
     labels = sorted(corpus.label_counts("train"))
@@ -87,6 +97,7 @@ def prepare(spec: DataSpec) -> tuple[Corpus, dict[str, list[Example]]]:
         source = usable(
             read_corpus(locate(data), options, str(data) if is_path(data) else f"also {number}")
         )
+        source.findings.warn()
         rows = mixing.added_rows(corpus, source, spellings, spec.label_map, closed=bool(labels))
         added[source.name] = (
             mixing.without_unlabelled(rows, corpus.task) if spec.drop_unlabelled else rows
@@ -119,7 +130,7 @@ def _dev_from_added(
     return corpus.with_splits(dev=dev), rest
 
 
-def _filtered(corpus: Corpus, spec: DataSpec) -> Corpus:
+def filtered(corpus: Corpus, spec: DataSpec) -> Corpus:
     known = {label for split in corpus.splits for label in corpus.label_counts(split)}
     dropped = {label: "" for label in spec.drop if "=" not in label}
     if unknown := sorted(set(dropped) - known):
@@ -140,6 +151,7 @@ def _require_classes(corpus: Corpus) -> None:
     labels = corpus.label_counts("train")
     if not labels:
         raise GlotfitError(f"{corpus.name} has no labels in its training split.")
+    check_label_count(corpus.name, len(labels))
     answers = {tuple(sorted(row.labels)) for row in corpus.train}
     if len(labels) == 1 and corpus.task != "ner" and len(answers) == 1:
         raise GlotfitError(

@@ -81,14 +81,17 @@ def _has_word_columns(head: list[str], options: ReadOptions, labelled: bool) -> 
         return False
     if 2 * sum(len(row) > 1 for row in rows) < len(rows):
         return False
-    if schemes.look_like_entities(row[-1] for row in rows) or all(row[-1] == "O" for row in rows):
+    tags = [row[-1] for row in rows]
+    # Plain lines can end in something like a tag, as "E-post" is.
+    plausible = labelled or "O" in tags or "\t" in lines[0]
+    if plausible and (schemes.look_like_entities(tags) or set(tags) == {"O"}):
         return True
     if labelled and options.known_task in WORD_TASKS:
         return True
     regular = sum(len(row) == len(rows[0]) for row in rows) > 0.9 * len(rows)
     short = all(mean(len(row[end].split()) for row in rows) < 1.7 for end in (0, -1))
     has_sentences = any(not line.strip() for line in head[1:])
-    tag_like = labelled or "\t" in lines[0] or all(row[-1].isupper() for row in rows)
+    tag_like = plausible or (len(rows) > 10 and all(map(str.isupper, tags)))
     return regular and short and has_sentences and tag_like
 
 

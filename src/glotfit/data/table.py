@@ -23,6 +23,7 @@ LABEL_LIKE_NAMES = (
     *("category", "categories", "class", "sentiment", "topic", "target", "aspect", "aspects"),
     *("intent", "rubric", "polarity", "emotion", "tags"),
 )
+ANSWER_NAMES = ("prediction", "predicted", "pred", "predicted_label", *LABEL_NAMES)
 
 
 @dataclass
@@ -98,7 +99,10 @@ def from_grid(source: str, grid: Iterable[Row], options: ReadOptions, findings: 
     head = list(islice(rest, SAMPLE_ROWS))
     if not head:
         return Table(source, [], [], rest)
-    names = {fold(name) for name in (*TEXT_NAMES, *LABEL_LIKE_NAMES, *_given_names(options))}
+    names = {
+        fold(name)
+        for name in (*TEXT_NAMES, *LABEL_LIKE_NAMES, *ANSWER_NAMES, *_given_names(options))
+    }
     start, has_header = _locate_header([cells for _, cells in head], names)
     for line, cells in head[:start]:
         findings.add("skipped_rows", f"{source}:{line}", " ".join(map(as_text, cells)).strip())
@@ -146,11 +150,19 @@ def _commonest(numbers: Iterable[int]) -> int:
 def _locate_header(rows: list[list[Any]], names: set[str]) -> tuple[int, bool]:
     """Where the table starts, and whether that row names the columns."""
     usual = _commonest(map(_filled, rows))
-    for start, row in enumerate(rows[:10]):
-        named = any(fold(as_text(cell)) in names for cell in row)
-        full = _filled(row) >= usual - (not as_text(row[0]).strip())
-        if named and full and not _recurs(row, rows[start + 1 :]):
+    named = [
+        start
+        for start, row in enumerate(rows[: _title_rows(rows, usual) + 1])
+        if any(known := [cell if _is_name(cell, names) else None for cell in row])
+        and not _recurs(known, [other for other in rows[start + 1 :] if other != row])
+    ]
+    for start in named:  # a title may hold such a word too, but has fewer cells
+        if _filled(rows[start]) >= usual - (not as_text(rows[start][0]).strip()):
             return start, True
+    if named and (named[0] == 0 or _filled(rows[named[0]]) > 1):
+        return named[0], True
+    if usual == 1:  # in a lone column, a short first text can't be told from a name
+        return 0, False
     start = next(index for index, row in enumerate(rows) if _filled(row) >= usual)
     if _looks_like_header(rows[start], rows[start + 1 :]):
         return start, True
@@ -158,6 +170,26 @@ def _locate_header(rows: list[list[Any]], names: set[str]) -> tuple[int, bool]:
         return start - 1, True
     # With no header, a short first row is data that lacks a label, or a title; both have none.
     return 0, False
+
+
+def _title_rows(rows: list[list[Any]], usual: int) -> int:
+    """How many rows may lie above a header. Below a full row, "comment" is only a short text."""
+    first_full = next(index for index, row in enumerate(rows) if _filled(row) >= usual)
+    # Notes such as "Exported by:, Mari" fill a table of two columns.
+    return next(
+        (
+            index
+            for index, row in enumerate(rows[:10])
+            if index >= first_full and not as_text(row[0]).endswith(":")
+        ),
+        first_full,
+    )
+
+
+def _is_name(cell: Any, names: set[str]) -> bool:
+    """One of the names, or a compound of one, as review_text is."""
+    name = fold(as_text(cell))
+    return name in names or (" " not in name and not names.isdisjoint(name.split("_")))
 
 
 def _columns(first: list[Any], below: list[list[Any]]) -> Iterator[tuple[str, list[str]]]:

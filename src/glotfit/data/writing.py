@@ -106,7 +106,8 @@ def _write_workbook(path: Path, rows: Iterable[list[Any]]) -> None:
                         problem = sheet.write_string(number, column, text)
                 if problem:
                     raise GlotfitError(
-                        f"Row {number + 1} does not fit in a workbook, which takes 32,767 characters "
+                        f"Row {number + 1} does not fit in a workbook, "
+                        "which takes 32,767 characters "
                         "a cell and 1,048,576 rows. Write .csv, .parquet or .jsonl."
                     )
 

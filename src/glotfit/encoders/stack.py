@@ -73,9 +73,6 @@ class Layer(nn.Module):
         self.qkv.weight = nn.Parameter(torch.cat([part.weight.data for part in attend]))
         self.qkv.bias = nn.Parameter(torch.cat([part.bias.data for part in attend]))
 
-    def products(self) -> dict[str, nn.Linear]:
-        return {name: getattr(self, name) for name in ("qkv", "output", "expand", "contract")}
-
     def forward(self, hidden: Tensor, batch: Batch) -> Tensor:
         rate = self.dropout * self.training
         qkv = batch.spread(self.qkv(hidden))

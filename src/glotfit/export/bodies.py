@@ -64,7 +64,7 @@ def _input_peaks(network: Network, stack: Stack, windows: Sequence[Window]) -> d
         peak = inputs[0].abs().amax(0).float()
         peaks[module] = torch.maximum(peaks.get(module, peak), peak)
 
-    parts = [part for layer in stack.layers for part in layer.products().values()]
+    parts = [part for part in stack.modules() if isinstance(part, torch.nn.Linear)]
     hooks = [part.register_forward_pre_hook(note) for part in parts]
     total = sum(len(window.ids) for window in windows)
     sample = windows[:: max(1, total // _CALIBRATION_SUBWORDS)]

@@ -56,12 +56,14 @@ def families(results: dict[str, Any]) -> str:
     )
     if not own or not shared:
         return (
-            f"No {'multilingual' if own else 'monolingual'} encoder was trained to the end, so the two "
+            f"No {'multilingual' if own else 'monolingual'} encoder was trained to the end, "
+            "so the two "
             "kinds can't be compared. --language adds a language's own encoders."
         )
     return (
         f"The best monolingual encoder on dev, {own['name']}, scores {own['test']:.1f} on test "
-        f"({own['interval'][0]:.1f} to {own['interval'][1]:.1f}). The best multilingual one, {shared['name']}, "
+        f"({own['interval'][0]:.1f} to {own['interval'][1]:.1f}). "
+        f"The best multilingual one, {shared['name']}, "
         f"scores {shared['test']:.1f} ({shared['interval'][0]:.1f} to {shared['interval'][1]:.1f})."
     )
 
@@ -77,7 +79,8 @@ def more_data(results: dict[str, Any]) -> str:
         else "More of the same data may help only a little."
     )
     return (
-        f"Going from {half['examples']} to {whole['examples']} examples moved the quick baseline by "
+        f"Going from {half['examples']} to {whole['examples']} examples "
+        "moved the quick baseline by "
         f"{gain:+.1f} points on dev. {verdict} Encoders usually gain less than the baseline does."
     )
 
@@ -97,4 +100,5 @@ def column_answer(table: dict[str, Any], column: str) -> str:
     gaps = "".join(
         f" It is {verdict} than {', '.join(names)}." for verdict, names in groups.items()
     )
-    return f"{table['name']}, {column}: use {leader}, the best on dev. It scores {best['test']:.1f} {best['metric']} on test.{gaps}"
+    scores = f"It scores {best['test']:.1f} {best['metric']} on test."
+    return f"{table['name']}, {column}: use {leader}, the best on dev. {scores}{gaps}"

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from safetensors import numpy as safetensors
 
-from glotfit import __version__
 from glotfit.data.example import Example, copy_key, digest
 from glotfit.errors import GlotfitError
 from glotfit.folders import files_under, read_json, refuse_foreign, write_json
+from glotfit.version import __version__
 
 FORMAT = 1
 MANIFEST = "glotfit.json"
@@ -85,6 +85,8 @@ def check_replaceable(folder: Path) -> None:
     except GlotfitError:
         ours = []
     refuse_foreign(folder, ours)
+    if folder == Path.cwd():
+        raise GlotfitError("A model replaces its folder, so --out can't be the current one.")
 
 
 def _hashes(examples: Iterable[Example]) -> np.ndarray:

@@ -11,11 +11,11 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from glotfit import __version__
 from glotfit.console import log
 from glotfit.errors import GlotfitError
 from glotfit.runtime.model import Model
 from glotfit.serve.batching import Batcher, QueueFull
+from glotfit.version import __version__
 
 MAX_BODY_BYTES = 8_000_000
 MAX_TEXTS = 10_000

@@ -14,7 +14,7 @@ from glotfit.data.splitting import sample
 from glotfit.encoders import catalogue, download
 from glotfit.encoders.catalogue import Encoder
 from glotfit.errors import GlotfitError
-from glotfit.study.speed import estimate, estimate_test
+from glotfit.study.speed import estimate, estimate_test, fits_in_memory
 from glotfit.study.store import Order, Store, failure
 from glotfit.study.trial import Outcome, Trial, data_key
 from glotfit.training.recipes import Recipe
@@ -242,7 +242,8 @@ class Planner:
         """The most thorough run that fits, with a seed that it has not had."""
 
         def fits(trial: Trial) -> bool:
-            return seeds * self.pace * estimate(trial, self.corpus).total < 0.97 * self.left
+            seconds = seeds * self.pace * estimate(trial, self.corpus).total
+            return seconds < 0.97 * self.left and fits_in_memory(trial, self.corpus)
 
         larger = [
             replace(self.base, encoder=catalogue.find(one.encoder.larger or ""))

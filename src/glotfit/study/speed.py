@@ -1,5 +1,6 @@
 """How long a trial will take, from its arithmetic and this machine's measured speed."""
 
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,6 +58,16 @@ class Estimate:
     @property
     def total(self) -> float:
         return self.training + self.export + self.test
+
+
+def fits_in_memory(trial: Trial, corpus: Corpus) -> bool:
+    """Tuned weights come with gradients, two moments and a copy of the best epoch."""
+    if not trial.encoder or not hasattr(os, "sysconf"):
+        return True
+    kept, frozen = trial.adapted(corpus).layers(trial.encoder.layers)
+    tuned = 12 * trial.encoder.width**2 * (kept - frozen)
+    needed = 2e9 + 6e6 * (trial.encoder.parameters or 0) + 26 * tuned
+    return needed < 0.85 * os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
 def estimate_test(outcome: Outcome, corpus: Corpus) -> float:

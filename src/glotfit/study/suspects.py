@@ -22,7 +22,7 @@ def find_suspects(corpus: Corpus) -> list[dict[str, Any]]:
     rows = corpus.train
     if len(rows) < 2 * FOLDS:
         raise GlotfitError(f"--suspects needs at least {2 * FOLDS} training rows.")
-    found = []
+    found: list[dict[str, Any]] = []
     folds = assign(rows, corpus.task, {str(fold): 1 / FOLDS for fold in range(FOLDS)})
     for number, held in enumerate(filter(None, folds.values()), 1):
         log.info(f"Looking for suspects: fold {number} of {FOLDS}.")

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from glotfit import __version__
 from glotfit.baselines import TRIVIAL, BaselineOptions, fit_baseline, quick_baseline
+from glotfit.console import log
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import digest
 from glotfit.data.words import WordSplitter
@@ -28,6 +28,7 @@ from glotfit.tasks.measure import Measure
 from glotfit.tasks.multilabel import Multilabel
 from glotfit.training.job import Fitted, Job
 from glotfit.training.recipes import Recipe
+from glotfit.version import __version__
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -230,7 +231,9 @@ def _require_learning(name: str, job: Job, fitted: Fitted, dev: float) -> None:
     trivial = job.judge(fit_baseline(TRIVIAL, job, job.work, BaselineOptions()).dev_scores)
     answers = {frozenset(one.labels) for one in job.task.decode(job.corpus.dev, fitted.dev_scores)}
     constant = not job.task.by_word and len(answers) == 1 and len(job.corpus.dev) > 1
-    if dev <= trivial + 1e-6 or constant:
+    if dev == trivial == 100:
+        log.warning("Dev has only one answer, so it can't show that the model learned. Add data.")
+    elif dev <= trivial + 1e-6 or constant:
         how = "gives every dev text the same answer" if constant else "is no better"
         raise TrainingFailed(
             f"{name} failed to learn: it scores {dev:.2f} on dev, the trivial baseline (the most "
@@ -266,13 +269,14 @@ def _with_features(trial: Trial, corpus: Corpus, folder: Path, work: Path) -> Co
     _require_columns(trial, sorted(shared), corpus.name)
     tagged = replace(corpus, layout=replace(corpus.layout, task="tag", labels=trial.features))
     quick = Trial(baseline=quick_baseline("tag"), options=BaselineOptions(quick=True))
-    run(quick, tagged, inside, work)
+    run(quick, tagged, inside, work / "tagging")
     return corpus.with_splits(dev=Model(inside).label(corpus.dev))
 
 
 def _require_columns(trial: Trial, columns: Sequence[str], source: str) -> None:
     if missing := [name for name in trial.features if name not in columns]:
         raise GlotfitError(
-            f"{source} gives no {missing[0]!r} for --features, only: {', '.join(columns) or 'none'}. "
+            f"{source} gives no {missing[0]!r} for --features, "
+            f"only: {', '.join(columns) or 'none'}. "
             "Name a glotfit tagger or vabamorf with --feature-source."
         )

@@ -70,7 +70,7 @@ def judge_all(
     rows, tallies = [], {}
     for entry in entries:
         outcome = entry.outcome
-        row = {
+        row: dict[str, Any] = {
             "name": outcome.name,
             "status": outcome.status,
             "reason": outcome.reason,

@@ -19,10 +19,9 @@ EXACT_FEATS = "feats_exact"
 DECODINGS = ("whole", "both", "features")
 _BUNDLE = re.compile(r"_|[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 # The CoNLL 2018 evaluation ignores all other features.
-_UNIVERSAL = frozenset(
-    ("PronType", "NumType", "Poss", "Reflex", "Foreign", "Abbr", "Gender", "Animacy", "Number")
-    + ("Case", "Definite", "Degree", "VerbForm", "Mood", "Tense", "Aspect", "Voice", "Evident")
-    + ("Polarity", "Person", "Polite")
+_UNIVERSAL = re.compile(
+    "(PronType|NumType|Poss|Reflex|Foreign|Abbr|Gender|Animacy|Number|Case|Definite|Degree"
+    "|VerbForm|Mood|Tense|Aspect|Voice|Evident|Polarity|Person|Polite)="
 )
 
 
@@ -35,7 +34,7 @@ def _features(bundle: str) -> dict[str, str]:
 def _universal(bundle: str) -> str:
     if not _BUNDLE.fullmatch(bundle):
         return bundle
-    return "|".join(sorted(f for f in bundle.split("|") if f.split("=")[0] in _UNIVERSAL)) or "_"
+    return "|".join(sorted(filter(_UNIVERSAL.match, bundle.split("|")))) or "_"
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class Tag(Task):
         labels = [f"{name}={tag}" for name, tags in columns.items() for tag in tags]
         labels += [f"{FEATS}.{name}={tag}" for name, tags in features.items() for tag in tags]
         sizes = [{name: len(tags) for name, tags in part.items()} for part in (columns, features)]
-        return cls(labels, *sizes)
+        return cls(labels, sizes[0], sizes[1])
 
     @property
     def groups(self) -> list[slice]:

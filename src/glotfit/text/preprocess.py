@@ -51,7 +51,7 @@ class Preprocessing:
 
 
 def _move_tone(match: re.Match[str]) -> str:
-    first, tone, second = unicodedata.normalize("NFD", match[0])
+    first, tone, second = list(unicodedata.normalize("NFD", match[0]))
     return unicodedata.normalize("NFC", first + second + tone)
 
 

@@ -3,7 +3,8 @@
 import ctypes
 import os
 import platform
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -34,10 +35,17 @@ def precision() -> AbstractContextManager[Any]:
     return torch.autocast(device().type, torch.bfloat16, enabled=has_bf16())
 
 
-def keep_freed_memory() -> None:
+@contextmanager
+def reusing_memory() -> Iterator[None]:
     """glibc hands large blocks back at once, and each step would fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 1 << 30)
-        libc.mallopt(mmap_threshold, 32 << 20)
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    trim_threshold, mmap_threshold = -1, -3
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 1 << 30)
+    libc.mallopt(mmap_threshold, 32 << 20)
+    try:
+        yield
+    finally:
+        libc.malloc_trim(0)

@@ -19,8 +19,8 @@ from glotfit.tasks.base import Task
 from glotfit.text.windows import Window, assemble, like_lengths
 from glotfit.training.batches import Unit, epoch_batches, passes, units_of
 from glotfit.training.cache import BATCH_SUBWORDS, LowerLayers
-from glotfit.training.checkpoints import Checkpoints
-from glotfit.training.device import device, has_bf16, keep_freed_memory, precision
+from glotfit.training.checkpoints import LONGEST_GAP, Checkpoints
+from glotfit.training.device import device, has_bf16, precision
 from glotfit.training.network import Network
 from glotfit.training.recipes import Recipe
 
@@ -54,7 +54,6 @@ class Standing:
 
 class Loop:
     def __init__(self, network: Network, lessons: Lessons, recipe: Recipe, seed: int, work: Path):
-        keep_freed_memory()
         self.network, self.lessons, self.recipe, self.seed = (
             network.to(device()),
             lessons,
@@ -86,6 +85,8 @@ class Loop:
         progress = Progress("Training", self.steps, self.standing.step)
         while not self.standing.finished:
             self._epoch(progress, deadline)
+        if time.monotonic() - progress.started > LONGEST_GAP:  # export, too, may be interrupted
+            self._save()
         self.network.load_state_dict(self.standing.best, strict=False)
         self.network.eval()
         return self.standing

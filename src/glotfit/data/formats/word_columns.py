@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from glotfit.data.example import Example
@@ -40,9 +40,19 @@ def split_line(line: str, tabs: bool) -> list[str]:
     return [cell for cell in re.split("[ \t]", line) if cell]
 
 
+def _is_numbered(lines: list[str]) -> bool:
+    """Whether each word comes after its number. Only then can # start a comment."""
+    rows = [line.split() for line in lines if not line.startswith("#")]
+    if len(rows) < 2 or not all(len(row) > 2 and row[0].isdecimal() for row in rows):
+        return False
+    return all(int(row[0]) in (0, 1, int(last[0]) + 1) for last, row in pairwise(rows))
+
+
 def sentences(path: Path, encoding: str | None) -> Iterator[Sentence]:
     head = [line for _, line in islice(numbered_lines(path, encoding), 500) if line.strip(" \t")]
     head = [line for line in head if not is_document_mark(line)]
+    numbered = _is_numbered(head)
+    head = [line for line in head if not (numbered and line.startswith("#"))]
     if not head:
         return
     tabs = 2 * sum("\t" in line.strip() for line in head) >= len(head)
@@ -54,8 +64,13 @@ def sentences(path: Path, encoding: str | None) -> Iterator[Sentence]:
     if width > 1 and not header:
         names[-1] = "tag"
 
-    document, marks, rows, numbers = str(path), [], [], []
+    document = str(path)
+    marks: list[str] = []
+    rows: list[list[str]] = []
+    numbers: list[int] = []
     for number, line in _with_closing_blank(path, encoding):
+        if numbered and line.startswith("#"):
+            continue
         if line.strip(" \t") and line != header and not is_document_mark(line):
             cells = split_line(line, tabs)
             if len(cells) != width:
@@ -68,7 +83,9 @@ def sentences(path: Path, encoding: str | None) -> Iterator[Sentence]:
             numbers.append(number)
             continue
         if rows:
-            example = _example(rows, names, str(path), numbers, document)
+            example = _example(
+                [row[numbered:] for row in rows], names[numbered:], str(path), numbers, document
+            )
             yield Sentence(example, rows, marks, "\t" if tabs or width == 1 else " ")
             marks, rows, numbers = [], [], []
         if is_document_mark(line):
