@@ -15,6 +15,7 @@ from glotfit.data.preparing import DataSpec, prepare
 from glotfit.encoders import catalogue
 from glotfit.study import statistics
 from glotfit.study.blend import blend, pick_winner
+from glotfit.study.budget import next_trial
 from glotfit.study.planner import Planner
 from glotfit.study.store import Order, Store
 from glotfit.study.trial import Outcome, Trial
@@ -120,14 +121,18 @@ def test_screening_drops_a_loser_and_marks_it(encoders, tmp_path, monkeypatch):
 
 
 def test_a_long_budget_goes_to_the_larger_encoder(tmp_path, monkeypatch):
-    monkeypatch.setattr("glotfit.study.planner.fits_in_memory", lambda *_: True)
+    monkeypatch.setattr("glotfit.study.budget.fits_in_memory", lambda *_: True)
     corpus = read([(f"text {n} " * 10, "ab"[n % 2]) for n in range(7000)])
     base = Trial(catalogue.find("xlm-r"))
     planner = Planner(corpus, Store(tmp_path / "out", tmp_path / "work"), Trial())
     chosen = []
     for share in (0.02, 1.1, 1000):
         planner.deadline = time.monotonic() + share * planner.cost(base) + planner.reserved
-        chosen.append(getattr(planner._next([base], [base], 1), "name", None))
+        chosen.append(
+            getattr(
+                next_trial(planner, [Trial(catalogue.find("xlm-r-large")), base], 1), "name", None
+            )
+        )
     assert chosen == [None, "xlm-r", "xlm-r-large (24 layers, 8 epochs)"]
 
 

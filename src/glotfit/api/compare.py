@@ -24,6 +24,7 @@ from glotfit.report.page import write_comparison
 from glotfit.runtime.folder import FORMAT, check_replaceable, read_manifest
 from glotfit.study import statistics
 from glotfit.study.blend import blend, pick_winner
+from glotfit.study.budget import spend
 from glotfit.study.cluster import executor
 from glotfit.study.mistakes import review
 from glotfit.study.planner import Planner, finished
@@ -90,8 +91,7 @@ def compare(
         if budget is None:
             planner.train_all(trials if encoders is not None else planner.screen(trials), seeds)
         else:
-            planner.recall_earlier_runs()
-            planner.spend(trials, seeds, may_grow=encoders is None)
+            spend(planner, trials, seeds, may_grow=encoders is None)
         results = _conclude(planner, measure, seeds, target, work)
         results |= {
             "learning_curve": learning_curve,
@@ -184,7 +184,7 @@ def _conclude(
         "systems": systems,
         "ties": ties,
         "notes": planner.notes,
-        "data": {"name": Path(corpus.name).name} | {k: len(v) for k, v in corpus.splits.items()},
+        "data": corpus.facts,
         "labels": test["labels"],
         "problems": corpus.findings.as_list(),
         **review(tasks[chosen.name], corpus.dev, scores[chosen.name]),

@@ -51,6 +51,12 @@ class Corpus:
     def test(self) -> list[Example]:
         return self.splits.get("test", [])
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Its name and sizes, without the path and without repeats."""
+        sizes = {split: len(set(map(id, rows))) for split, rows in self.splits.items()}
+        return {"name": Path(self.name).name, **sizes}
+
     @cached_property
     def fingerprint(self) -> str:
         """Of all that a model may see: train and dev."""

@@ -1,5 +1,6 @@
 """From what the user names to the three splits that every system shares."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -115,7 +116,10 @@ def prepare(spec: DataSpec) -> tuple[Corpus, dict[str, list[Example]]]:
 
 
 def with_added(corpus: Corpus, added: Mapping[str, list[Example]]) -> Corpus:
-    return corpus.with_splits(train=corpus.train + [row for rows in added.values() for row in rows])
+    """A larger corpus gets fewer epochs, so the user's own rows repeat to be seen as often."""
+    others = [row for rows in added.values() for row in rows]
+    repeats = round(math.sqrt(1 + len(others) / max(len(corpus.train), 1)))
+    return corpus.with_splits(train=corpus.train * repeats + others)
 
 
 def _dev_from_added(

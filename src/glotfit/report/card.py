@@ -25,9 +25,7 @@ def describe(folder: Path, corpus: Corpus, test: dict[str, Any]) -> None:
     """Note the split and the test score in the manifest, and write the card."""
     manifest = read_manifest(folder)
     manifest["held_out"] = corpus.held_out
-    manifest["data"] = {"name": Path(corpus.name).name} | {
-        k: len(v) for k, v in corpus.splits.items()
-    }
+    manifest["data"] = corpus.facts
     manifest["scores"] |= {
         "test": test["score"],
         "interval": test["interval"],

@@ -63,43 +63,41 @@ def fill_in(task: Task, columns: Sequence[Sequence[int]]) -> np.ndarray:
     return scores
 
 
+def model_name(column: int, family: int | None = None) -> str:
+    return f"{column}.crfsuite" if family is None else f"{column}-{family}.crfsuite"
+
+
 class CrfScorer:
-    """A CRF for each column. Its labels are the numbers of the task's."""
+    """For each column, a CRF over families of tags, and a classifier within each larger family."""
 
     def __init__(self, folder: Path, system: dict[str, Any], task: Task) -> None:
-        self.task, self.given, self.chained = (
-            task,
-            list(system.get("features", ())),
-            system["chained"],
-        )
+        self.task, self.given, self.columns = task, list(system["features"]), system["families"]
         self.lock = threading.Lock()  # a tagger holds its current sentence
         # crfsuite reads these bytes in place, so they must stay alive.
-        self.models = [
-            (folder / f"{number}.crfsuite").read_bytes() for number in range(len(self.chained))
-        ]
-        self.taggers = [pycrfsuite.Tagger() for _ in self.models]
-        for tagger, model in zip(self.taggers, self.models, strict=True):
-            tagger.open_inmemory(model)
+        self.models = {path.name: path.read_bytes() for path in folder.glob("*.crfsuite")}
+        self.taggers = {name: pycrfsuite.Tagger() for name in self.models}
+        for name, tagger in self.taggers.items():
+            tagger.open_inmemory(self.models[name])
 
     def __call__(self, examples: Sequence[Example]) -> np.ndarray:
         sentences = sentence_features(examples, self.given)
         with self.lock:
             if self.task.name == "ner":
                 return self._marginals(sentences)
-            return fill_in(
-                self.task, [row for sentence in sentences for row in self._best(sentence)]
-            )
+            return fill_in(self.task, [row for one in sentences for row in self._best(one)])
 
-    def _best(self, sentence: list[list[str]]) -> Iterator[list[int]]:
+    def _best(self, sentence: list[list[str]]) -> list[list[int]]:
         whole = pycrfsuite.ItemSequence(sentence)
-        paths = [
-            tagger.tag(whole) if chained else [tagger.tag([word])[0] for word in sentence]
-            for tagger, chained in zip(self.taggers, self.chained, strict=True)
-        ]
-        return (list(map(int, row)) for row in zip(*paths, strict=True))
+        rows: list[list[int]] = [[] for _ in sentence]
+        for column, families in enumerate(self.columns):
+            path = map(int, self.taggers[model_name(column)].tag(whole))
+            for row, word, family in zip(rows, sentence, path, strict=True):
+                within = self.taggers.get(model_name(column, family))
+                row.append(int(within.tag([word])[0]) if within else families[family][0])
+        return rows
 
     def _marginals(self, sentences: Iterator[list[list[str]]]) -> np.ndarray:
-        tagger, rows = self.taggers[0], []
+        tagger, rows = self.taggers[model_name(0)], []
         known = tagger.labels()
         for sentence in sentences:
             tagger.set(sentence)

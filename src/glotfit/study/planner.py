@@ -1,8 +1,8 @@
-"""Deciding which systems to train, and how far, in the time there is."""
+"""The steps of a comparison, each sized to the time that is left."""
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from glotfit.baselines import TRIVIAL, BaselineOptions, quick_baseline
@@ -11,17 +11,15 @@ from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example
 from glotfit.data.preparing import with_added
 from glotfit.data.splitting import sample
-from glotfit.encoders import catalogue, download
 from glotfit.encoders.catalogue import Encoder
 from glotfit.errors import GlotfitError
-from glotfit.study.speed import estimate, estimate_test, fits_in_memory
+from glotfit.study.speed import estimate
 from glotfit.study.store import Order, Store, failure
-from glotfit.study.trial import Outcome, Trial, data_key
+from glotfit.study.trial import Outcome, Trial
 from glotfit.training.recipes import Recipe
 
 SCREEN_SHARE, SCREEN_LEAST, SCREEN_DEV = 0.15, 200, 500
 MARGIN = 3.0  # points behind the leader at which a short run is still no loser
-MOST_RUNS = 4
 REPORT_SECONDS = 4
 
 
@@ -116,18 +114,6 @@ class Planner:
                 points.append({"examples": len(corpus.train), "dev": round(outcome.dev or 0, 2)})
         return points
 
-    def recall_earlier_runs(self) -> None:
-        """A larger budget builds on what a smaller one left."""
-        data = data_key(self.corpus, self.base.metric)
-        for outcome in self.store.everything():
-            if (
-                outcome.data == data
-                and outcome.status == "trained"
-                and outcome not in self.outcomes
-            ):
-                self.outcomes.append(outcome)
-                self.reserved += estimate_test(outcome, self.corpus)
-
     def skip(self, name: str) -> None:
         self.outcomes.append(
             Outcome(name, status="skipped", reason="the budget left no time for it")
@@ -213,84 +199,3 @@ class Planner:
             for one in ranked[:2]
             if (ranked[0].dev or 0) - (one.dev or 0) < MARGIN
         ]
-
-    def spend(self, trials: Sequence[Trial], seeds: int, may_grow: bool) -> None:
-        """Use what is left of the budget on the likeliest winners."""
-        leaders = self.screen(trials)
-        growing = [one for one in trials if may_grow and one.encoder and one.encoder.larger]
-        ranked = {one.name for one in self.outcomes if one.status == "screened"}
-        if ranked:  # a larger encoder starts slowly, so its smaller kin stands in for it
-            growing = [one for one in growing if one in leaders]
-        if len(leaders) > 1 and sum(map(self.cost, leaders)) * seeds < self.left * (
-            0.15 if growing else 0.5
-        ):
-            best = finished(self.train_all(leaders, seeds))[:1]
-            leaders = [one for one in leaders if best and one.name == best[0].name]
-        for _ in range(MOST_RUNS):
-            if (trial := self._next(leaders, growing, seeds)) is None:
-                break
-            fetched = trial.encoder and self.available([trial.encoder])
-            if not fetched or not finished(self.train_all([trial], seeds)):
-                leaders = [one for one in leaders if one.encoder != trial.encoder]
-                growing = growing if trial.encoder in [one.encoder for one in trials] else []
-        tried = {outcome.name.partition(" (")[0] for outcome in self.outcomes}
-        for trial in trials:
-            if trial.name not in tried:
-                self.skip(trial.name)
-
-    def _next(self, leaders: Sequence[Trial], growing: Sequence[Trial], seeds: int) -> Trial | None:
-        """The most thorough run that fits, with a seed that it has not had."""
-
-        def fits(trial: Trial) -> bool:
-            seconds = seeds * self.pace * estimate(trial, self.corpus).total
-            return seconds < 0.97 * self.left and fits_in_memory(trial, self.corpus)
-
-        larger = [
-            replace(self.base, encoder=catalogue.find(one.encoder.larger or ""))
-            for one in growing
-            if one.encoder
-        ]
-        for start in (*larger, *leaders):
-            if options := list(filter(fits, self._efforts(start))):
-                trial = options[-1]
-                if trial.encoder and download.cached(trial.encoder):
-                    trial = trial.pinned()
-                while self.store.get(trial.key(self.corpus)):
-                    trial = replace(trial, seed=trial.seed + seeds)
-                return trial
-        if any(
-            outcome.status == "trained" and "encoder" in outcome.origin for outcome in self.outcomes
-        ):
-            return None
-        light = [self._lighter(trial) for trial in leaders]
-        return next(filter(fits, light), None)
-
-    def _efforts(self, trial: Trial) -> Iterator[Trial]:
-        """From the default up: more layers tuned, for more epochs."""
-        yield trial
-        if trial.recipe != Recipe():
-            return  # the user chose these settings
-        usual = trial.adapted(self.corpus)
-        for frozen, longer in (
-            (2 / 3, 1),
-            (2 / 3, 1.5),
-            (1 / 2, 1.5),
-            (1 / 3, 2),
-            (0, 2.5),
-            (0, 4),
-        ):
-            epochs = round(longer * (usual.epochs or 1))
-            kept = usual.kept if frozen > 1 / 2 else 1
-            recipe = Recipe(frozen=frozen * (usual.frozen or 0), kept=kept, epochs=epochs)
-            layers = recipe.layers(trial.encoder.layers if trial.encoder else 12)
-            yield replace(
-                trial, recipe=recipe, variant=f"{layers[0] - layers[1]} layers, {epochs} epochs"
-            )
-
-    def _lighter(self, trial: Trial) -> Trial:
-        epochs = max(1, (trial.adapted(self.corpus).epochs or 1) // 2)
-        return replace(
-            trial,
-            recipe=trial.recipe.changed(frozen=1 / 4, kept=1 / 2, epochs=epochs),
-            variant="light",
-        )

@@ -3,8 +3,7 @@
 import ctypes
 import os
 import platform
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -35,17 +34,20 @@ def precision() -> AbstractContextManager[Any]:
     return torch.autocast(device().type, torch.bfloat16, enabled=has_bf16())
 
 
-@contextmanager
-def reusing_memory() -> Iterator[None]:
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def keep_freed_memory() -> None:
     """glibc hands large blocks back at once, and each step would fault them in again."""
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    trim_threshold, mmap_threshold = -1, -3
-    libc = ctypes.CDLL(None)
-    libc.mallopt(trim_threshold, 1 << 30)
-    libc.mallopt(mmap_threshold, 32 << 20)
-    try:
-        yield
-    finally:
+    if libc := _glibc():
+        trim_threshold, mmap_threshold = -1, -3
+        libc.mallopt(trim_threshold, 1 << 30)
+        libc.mallopt(mmap_threshold, 32 << 20)
+
+
+def release_freed_memory() -> None:
+    """Cached kernels pin the heap between freed blocks, so it grows unless those are given back."""
+    if libc := _glibc():
         libc.malloc_trim(0)

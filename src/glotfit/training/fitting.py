@@ -13,7 +13,7 @@ from glotfit.encoders.checkpoint import Checkpoint
 from glotfit.encoders.stack import Stack
 from glotfit.text.subwords import Subwords
 from glotfit.text.windows import Window, make_windows
-from glotfit.training.device import device, has_bf16, reusing_memory
+from glotfit.training.device import device, has_bf16, keep_freed_memory, release_freed_memory
 from glotfit.training.job import Job
 from glotfit.training.loop import Lessons, Loop, Standing
 from glotfit.training.network import Network, RowsInUse
@@ -83,7 +83,8 @@ def train_network(
     lessons = Lessons(
         job.task, train, targets, dev, job.judge, sentences if job.task.by_word else 1
     )
-    with reusing_memory():
-        standing = Loop(network, lessons, recipe, job.seed, job.work).run(job.deadline)
+    keep_freed_memory()
+    standing = Loop(network, lessons, recipe, job.seed, job.work).run(job.deadline)
     standing.best.clear()  # the network holds those weights now
+    release_freed_memory()
     return Trained(network, subwords, train, standing)

@@ -20,9 +20,11 @@ from glotfit.text.windows import Window, assemble, like_lengths
 from glotfit.training.batches import Unit, epoch_batches, passes, units_of
 from glotfit.training.cache import BATCH_SUBWORDS, LowerLayers
 from glotfit.training.checkpoints import LONGEST_GAP, Checkpoints
-from glotfit.training.device import device, has_bf16, precision
+from glotfit.training.device import device, has_bf16, precision, release_freed_memory
 from glotfit.training.network import Network
 from glotfit.training.recipes import Recipe
+
+STEPS_BETWEEN_RELEASES = 30
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ class Loop:
             standing.loss += self._step(batch, min(1, max(standing.step / self.steps, clock)))
             standing.step += 1
             progress.update(standing.step)
+            if standing.step % STEPS_BETWEEN_RELEASES == 0:
+                release_freed_memory()
             if clock >= 1 and standing.step < self.steps:
                 standing.hurried = True
                 break

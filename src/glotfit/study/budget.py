@@ -1,0 +1,94 @@
+"""Spending a budget on the likeliest winners."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from glotfit.data.corpus import Corpus
+from glotfit.encoders import catalogue, download
+from glotfit.study.planner import Planner, finished
+from glotfit.study.speed import estimate, estimate_test, fits_in_memory
+from glotfit.study.trial import Trial, data_key
+from glotfit.training.recipes import Recipe
+
+MOST_RUNS = 4
+# Steps up from the default recipe: factors for its frozen layers and for its epochs.
+_EFFORTS = ((2 / 3, 1), (2 / 3, 1.5), (1 / 2, 1.5), (1 / 3, 2), (0, 2.5), (0, 4))
+
+
+def spend(planner: Planner, trials: Sequence[Trial], seeds: int, may_grow: bool) -> None:
+    _recall_earlier_runs(planner)
+    leaders = planner.screen(trials)
+    # A larger encoder starts slowly, so its smaller kin stands in for it at screening.
+    larger = [
+        replace(planner.base, encoder=catalogue.find(one.encoder.larger))
+        for one in leaders
+        if may_grow and one.encoder and one.encoder.larger
+    ]
+    final_round = seeds * sum(map(planner.cost, leaders))
+    if len(leaders) > 1 and final_round < planner.left * (0.15 if larger else 0.5):
+        best = [outcome.name for outcome in finished(planner.train_all(leaders, seeds))[:1]]
+        leaders = [one for one in leaders if one.name in best]
+    starts = larger + leaders
+    for _ in range(MOST_RUNS):
+        if not (trial := next_trial(planner, starts, seeds)) or not trial.encoder:
+            break
+        if not planner.available([trial.encoder]) or not finished(
+            planner.train_all([trial], seeds)
+        ):
+            starts = [
+                one for one in starts if one.encoder and one.encoder.name != trial.encoder.name
+            ]
+    tried = {outcome.name.partition(" (")[0] for outcome in planner.outcomes}
+    for trial in trials:
+        if trial.name not in tried:
+            planner.skip(trial.name)
+
+
+def _recall_earlier_runs(planner: Planner) -> None:
+    """A larger budget builds on what a smaller one left."""
+    data = data_key(planner.corpus, planner.base.metric)
+    for outcome in planner.store.everything():
+        if outcome.data == data and outcome.status == "trained" and outcome not in planner.outcomes:
+            planner.outcomes.append(outcome)
+            planner.reserved += estimate_test(outcome, planner.corpus)
+
+
+def next_trial(planner: Planner, starts: Sequence[Trial], seeds: int) -> Trial | None:
+    """The first encoder's most thorough run that fits, with a seed that it has not had."""
+    corpus = planner.corpus
+
+    def fits(trial: Trial) -> bool:
+        seconds = seeds * planner.pace * estimate(trial, corpus).total
+        return seconds < 0.97 * planner.left and fits_in_memory(trial, corpus)
+
+    for start in starts:
+        if options := list(filter(fits, _efforts(start, corpus))):
+            trial = options[-1]
+            if trial.encoder and download.cached(trial.encoder):
+                trial = trial.pinned()
+            while planner.store.get(trial.key(corpus)):
+                trial = replace(trial, seed=trial.seed + seeds)
+            return trial
+    if any(one.status == "trained" and "encoder" in one.origin for one in planner.outcomes):
+        return None
+    return next(filter(fits, (_lighter(start, corpus) for start in starts)), None)
+
+
+def _efforts(trial: Trial, corpus: Corpus) -> Iterator[Trial]:
+    yield trial
+    if trial.recipe != Recipe() or not trial.encoder:
+        return  # the user chose these settings
+    usual = trial.adapted(corpus)
+    for frozen, longer in _EFFORTS:
+        epochs = round(longer * (usual.epochs or 1))
+        kept = usual.kept if frozen > 1 / 2 else 1
+        recipe = Recipe(frozen=frozen * (usual.frozen or 0), kept=kept, epochs=epochs)
+        kept_layers, frozen_layers = recipe.layers(trial.encoder.layers)
+        variant = f"{kept_layers - frozen_layers} layers, {epochs} epochs"
+        yield replace(trial, recipe=recipe, variant=variant)
+
+
+def _lighter(trial: Trial, corpus: Corpus) -> Trial:
+    epochs = max(1, (trial.adapted(corpus).epochs or 1) // 2)
+    recipe = trial.recipe.changed(frozen=1 / 3, kept=1 / 2, epochs=epochs)
+    return replace(trial, recipe=recipe, variant="light")
