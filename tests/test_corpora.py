@@ -8,7 +8,12 @@ from glotfit.data.formats import conllu
 EXPECTED = {
     "vi/uit-restaurant": ("multilabel", "examples", [7028, 771, 1938], {}),
     "vi/uit-hotel": ("multilabel", "examples", [7180, 795, 2030], {}),
-    "vi/vlsp-restaurant": ("multilabel", "examples", [2961, 1290, 500], {}),
+    "vi/vlsp-restaurant": (
+        "multilabel",
+        "examples",
+        [2961, 1290, 500],
+        {"copies_across_splits": 38, "mixed_unicode": 107},
+    ),
     "vi/visfd": ("multilabel", "examples", [7786, 1112, 2224], {}),
     "vi/ud-vtb": ("tag", "examples", [1400, 1123, 800], {}),
     "semeval2016/restaurants_train_spanish.xml": ("multilabel", "examples", [2070], {}),
@@ -23,7 +28,7 @@ EXPECTED = {
         "ner",
         "examples",
         [24_632, 3127, 3214],
-        {"malformed_tag": 17, "label_spelling": 1},
+        {"malformed_tag": 17, "label_spelling": 1, "orphan_inside_tag": 69},
     ),
     "et/estner-excerpt": ("ner", "examples", [270, 29], {}),
     "et/valence": ("classify", "examples", [2122], {"copies": 9, "conflicting_labels": 6}),

@@ -48,7 +48,7 @@ def text_column(table: Table, options: ReadOptions) -> int:
     if (index := table.first_of([*remembered, "text"])) is not None:
         return index
     best = max(range(len(table.columns)), key=lambda column: _prose(table, column))
-    if not _prose(table, best) and len(table.columns) > 1:
+    if _prose(table, best) <= 1 < len(table.columns):
         raise GlotfitError(
             f"{table.source} has no column of text among: {', '.join(table.columns)}. "
             "Name it with --text."

@@ -62,7 +62,7 @@ def decode_lines(stream: IO[bytes], name: str, encoding: str | None) -> Iterator
     file = io.TextIOWrapper(
         stream, "utf-8-sig" if codec == "utf-8" else codec, "surrogateescape", newline=""
     )
-    number = 1
+    number, line = 1, ""
     try:
         while line := file.readline(MAX_LINE_CHARACTERS):
             if _UNDECODED.search(line):
@@ -72,8 +72,9 @@ def decode_lines(stream: IO[bytes], name: str, encoding: str | None) -> Iterator
             yield line
             number += 1
     except UnicodeError:
+        cause = "holds a NUL character" if "\0" in line else f"is not {codec.upper()} text"
         raise GlotfitError(
-            f"{name}, line {number}, is not {codec.upper()} text. Save the file as UTF-8, "
+            f"{name}, line {number}, {cause}. Save the file as UTF-8 text, "
             "or name its encoding, as in --encoding cp1257 or --encoding utf-16."
         ) from None
 

@@ -21,7 +21,8 @@ class Encoder:
     parameters: int | None = None
     layers: int = 12
     width: int = 768
-    window: int | None = None
+    window: int | None = None  # the most that it can read
+    usual_window: int = 512  # unless --max-length says otherwise
     licence: str = "not stated"
     segmenter: str | None = None
     late_tones: bool = False

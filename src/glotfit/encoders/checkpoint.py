@@ -16,8 +16,6 @@ from glotfit.encoders.tokenizer import load_subwords
 from glotfit.errors import GlotfitError
 from glotfit.text.subwords import Subwords
 
-USUAL_WINDOW = 512
-
 
 @contextmanager
 def _quietly(encoder: Encoder) -> Iterator[Any]:
@@ -51,11 +49,11 @@ class Checkpoint:
             raise GlotfitError(f"{encoder.source} is an encoder-decoder. Give a BERT-like encoder.")
 
     def subwords(self, max_length: int | None) -> Subwords:
-        positions = getattr(self.config, "max_position_embeddings", USUAL_WINDOW)
+        positions = getattr(self.config, "max_position_embeddings", self.encoder.usual_window)
         limit = min(positions - first_position(self.config), self.encoder.window or positions)
         if max_length and max_length > limit:
             log.warning(f"{self.encoder.name} reads at most {limit} subwords; that is the window.")
-        window = min(limit, max_length or USUAL_WINDOW)
+        window = min(limit, max_length or self.encoder.usual_window)
         with _quietly(self.encoder):
             return load_subwords(self.encoder, self.folder, self.config, window)
 

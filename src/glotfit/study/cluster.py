@@ -53,7 +53,7 @@ def _on_cluster(
     cores = 1 if has_gpus else min((node["CPU"] for node in nodes), default=1)
     paths = {path for order in orders for path in order.trial.local_inputs()}
     shipped = {path: ray.put(_pack(Path(path))) for path in paths}
-    task = ray.remote(_on_worker).options(num_cpus=cores, max_retries=RETRIES)
+    task = ray.remote(num_cpus=cores, max_retries=RETRIES)(_on_worker)
     running = {}
     for position, order in enumerate(orders):
         corpus = replace(
