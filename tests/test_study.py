@@ -162,7 +162,8 @@ def test_a_cluster_that_loses_a_node_gives_the_same_results(encoders, write, tmp
     from ray.cluster_utils import Cluster
 
     tiny.write_csv(tmp_path / "reviews.csv", tiny.reviews(200))
-    path = write("s.toml", HEAD + f'seeds = [0, 1]\nrows = [{{ encoder = "{encoders()}" }}]')
+    row = f'encoder = "{encoders()}", select = {{ warmup = [0.05, 0.1] }}'  # a trial for each node
+    path = write("s.toml", HEAD + f"rows = [{{ {row} }}]")
     node = {
         "num_cpus": torch.get_num_threads(),
         "node_ip_address": "127.0.0.1",
