@@ -16,7 +16,11 @@ HOSTILE = ['=HYPERLINK("x") ngon', "@đắt", "<r><t>rẻ</t></r>", "", "007", "
 
 @pytest.mark.parametrize(
     ("task", "keys"),
-    zip(TASKS, [{"label", "scores"}, {"labels", "scores"}, {"words"}, {"entities"}], strict=True),
+    list(
+        zip(
+            TASKS, [{"label", "scores"}, {"labels", "scores"}, {"words"}, {"entities"}], strict=True
+        )
+    ),
 )
 def test_one_answer_for_every_line(models, write, task, keys):
     texts = ["Mari ngon", "", "  ", "Jaan, đắt\u2028x"]
@@ -70,7 +74,8 @@ def test_users_text_stays_text_in_spreadsheets(models, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out.csv").open(encoding="utf-8")))
     assert [row["text"] for row in rows] == [f"'{HOSTILE[0]}", f"'{HOSTILE[1]}", *HOSTILE[2:]]
     assert {(row["change"], row["input_label"]) for row in rows} == {("-5", "mine")}
-    sheet = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
+    book = CalamineWorkbook.from_path(tmp_path / "out.xlsx")
+    sheet = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert [row[0] for row in sheet[1:]] == HOSTILE
 
 
