@@ -44,9 +44,10 @@ class Findings:
 
     def add(self, kind: str, place: str, detail: str = "") -> None:
         self.counts[kind] = self.counts.get(kind, 0) + 1
-        if self.counts[kind] <= SHOWN_PLACES:
+        if len(places := self.places.setdefault(kind, [])) < SHOWN_PLACES:
             shown = f"{place} ({detail[:80]})" if detail else place
-            self.places.setdefault(kind, []).append(shown)
+            if shown not in places:
+                places.append(shown)
 
     def as_list(self) -> list[dict[str, Any]]:
         return [

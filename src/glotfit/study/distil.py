@@ -11,7 +11,8 @@ from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example, copy_key
 from glotfit.runtime.model import Model, in_chunks
 
-MOST_SPLICED = 15_000
+# More text helps a student more than more layers do. The cap keeps the time in bounds.
+EXTRA_FOR_EACH_ROW, MOST_EXTRA_CHARACTERS = 6, 3_500_000
 _NEGLIGIBLE = 1e-3
 
 
@@ -30,7 +31,9 @@ def lessons(
 ) -> tuple[Corpus, sparse.csr_array]:
     """The corpus with more training rows, and targets: half gold where there is gold."""
     task, held = teacher.task, {copy_key(one.text) for one in corpus.dev + corpus.test}
-    wanted = min(2 * len(corpus.train), MOST_SPLICED) - len(unlabelled)
+    characters = sum(len(one.text) for one in corpus.train)
+    times = min(EXTRA_FOR_EACH_ROW, MOST_EXTRA_CHARACTERS / characters)
+    wanted = round(times * len(corpus.train)) - len(unlabelled)
     extra = [*unlabelled, *spliced(corpus.train, wanted, task.by_word, seed)]
     extra = list(
         teacher.with_words(

@@ -25,8 +25,6 @@ from glotfit.study.trial import Trial, run
 from glotfit.tasks.measure import Measure, Tally
 from glotfit.training.recipes import Recipe
 
-STUDENT_EPOCHS = 3
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -100,11 +98,8 @@ class Search:
         context = self.teacher.manifest["system"].get("framing", {}).get("context", False)
         recipe = Recipe(frozen=0, kept=kept, embeddings=True, context=context)
         corpus, targets = lessons()
-        epochs = max(STUDENT_EPOCHS, replace(student, recipe=recipe).adapted(corpus).epochs or 0)
         layers = recipe.layers(student.encoder.layers)[0]
-        trial = replace(
-            student, recipe=replace(recipe, epochs=epochs), variant=f"{layers} layers, distilled"
-        )
+        trial = replace(student, recipe=recipe, variant=f"{layers} layers, distilled")
         work = self.work / digest([trial.key(corpus), self.teacher.manifest["files"]])
         try:
             run(trial, corpus, work / "model", work, teacher=(self.teacher.task, targets))

@@ -11,6 +11,9 @@ from glotfit.data.example import Example
 from glotfit.study.trial import Outcome, Trial
 
 CHARACTERS_A_SUBWORD = 3.3
+_UPDATE_SECONDS = (
+    2.5e-9  # for a tuned weight at each step, on a CPU; memory sets it, not arithmetic
+)
 _SMALL_GPU_STEP = 0.015  # seconds; on a GPU, launching the kernels takes longer than running them
 # Seconds for a character of training text: for the whole fit, and more for each label.
 _BASELINE_COST = {
@@ -96,10 +99,11 @@ def estimate(trial: Trial, corpus: Corpus) -> Estimate:
     passes = train * (frozen + 3 * tuned * epochs) + dev * (frozen + tuned * epochs)
     head = 12 * encoder.width * 1000 * train * epochs / 6 if corpus.task == "tag" else 0
     training = (passes * per_layer + head) / (rate * efficiency)
+    steps = epochs * len(corpus.train) / (recipe.batch_size or 1)
     if on_gpu:
-        training = max(
-            training, _SMALL_GPU_STEP * epochs * len(corpus.train) / (recipe.batch_size or 1)
-        )
+        training = max(training, _SMALL_GPU_STEP * steps)
+    else:
+        training += _UPDATE_SECONDS * steps * 12 * encoder.width**2 * tuned
     loading = 4 + encoder.width**2 * kept / 4e6
     if trial.screening:
         return Estimate(loading + training, 0, 0)
