@@ -1,11 +1,16 @@
 """Cutting splits, checking them and mixing corpora."""
 
+import numpy as np
 import pytest
 import tiny
 from conftest import cli
 
 from glotfit import GlotfitError
+from glotfit.data.example import Example
+from glotfit.data.findings import Findings
 from glotfit.data.preparing import DataSpec, prepare
+from glotfit.study.mistakes import disagreement
+from glotfit.tasks.multilabel import Multilabel
 
 
 def texts(examples):
@@ -68,6 +73,21 @@ def test_suspects_puts_corrupted_rows_first(tmp_path):
     lines = (tmp_path / "suspects.csv").read_text(encoding="utf-8").splitlines()
     assert {line.split(",")[1] for line in lines[1:4]} == {"12", "52", "92"}
     assert cli("inspect", path, "--suspects", tmp_path / "suspects.csv").status == 2
+
+
+def test_a_swapped_label_is_more_doubtful_than_several_near_misses():
+    gold = [Example("", labels=("a",)), Example("", labels=("a", "b", "c", "d"))]
+    scores = np.array([[0.1, 0.8, 0, 0], [0.3, 0.3, 0.3, 0.3]])
+    swapped, unsure = disagreement(Multilabel(list("abcd")), gold, scores)
+    assert swapped > unsure > 0
+
+
+def test_a_place_is_shown_once():
+    findings = Findings()
+    for place in ("a:1", "a:1", "a:2"):
+        findings.add("label_missing_from_train", place, "X")
+    (problem,) = findings.as_list()
+    assert (problem["count"], problem["places"]) == (3, ["a:1 (X)", "a:2 (X)"])
 
 
 def test_tokenizer_fit(encoders, write):

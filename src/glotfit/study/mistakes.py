@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from glotfit.data.example import Example
 from glotfit.tasks.base import Task, by_example
@@ -13,8 +14,13 @@ NONE = "(none)"
 
 
 def disagreement(task: Task, gold: Sequence[Example], scores: np.ndarray) -> np.ndarray:
-    """For each example, the squared distance from gold; for words, that of its worst word."""
-    rows = (np.asarray(scores - task.targets(gold)) ** 2).sum(axis=1)
+    """The log-odds against the least likely gold label, plus those for the likeliest other one.
+
+    A sum over all labels would favour texts that only have many. Words count by the worst one.
+    """
+    odds = logit(np.clip(scores, 1e-6, 1 - 1e-6))
+    is_gold = task.targets(gold).astype(bool).toarray()
+    rows = odds.max(axis=1, where=~is_gold, initial=0) - odds.min(axis=1, where=is_gold, initial=0)
     if not task.by_word:
         return rows
     return np.array([part.max() + 1e-3 * part.mean() for _, part in by_example(gold, rows)])
