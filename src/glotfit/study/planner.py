@@ -108,6 +108,7 @@ class Planner:
         trial = self.baseline(quick_baseline(self.corpus.task))
         if self.cost(trial) or estimate(trial, self.corpus).total > 0.05 * self.left:
             return []
+        log.info("Measuring whether more data would help, on parts of train.")
         points = []
         for corpus in (self.part(0.25), self.part(0.5), self.corpus):
             for outcome in finished(self.run([trial], corpus, listed=False)):

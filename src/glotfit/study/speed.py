@@ -11,9 +11,8 @@ from glotfit.data.example import Example
 from glotfit.study.trial import Outcome, Trial
 
 CHARACTERS_A_SUBWORD = 3.3
-_UPDATE_SECONDS = (
-    2.5e-9  # for a tuned weight at each step, on a CPU; memory sets it, not arithmetic
-)
+_BF16_RATE = 1e12  # of the two cores on which these constants were fitted
+_UPDATE_SECONDS = 2.5e-9  # for each tuned weight at each step, on a CPU
 _SMALL_GPU_STEP = 0.015  # seconds; on a GPU, launching the kernels takes longer than running them
 # Seconds for a character of training text: for the whole fit, and more for each label.
 _BASELINE_COST = {
@@ -93,12 +92,15 @@ def estimate(trial: Trial, corpus: Corpus) -> Estimate:
     kept, frozen = recipe.layers(encoder.layers)
     epochs = min(recipe.epochs or 1, 3 * (recipe.patience or 1000))
     per_layer = 24 * encoder.width**2 / CHARACTERS_A_SUBWORD
-    # Narrow layers spend more of their time outside the matrix products.
-    efficiency = encoder.width / (encoder.width + 450)
+    # Seconds an operation spent outside the matrix products: more in narrow layers, and on a CPU
+    # much the same whichever kernel the products get.
+    outside = 450 / encoder.width
+    in_training = 1 / rate + outside / max(rate, _BF16_RATE)
+    in_prediction = 1 / predicting_rate + outside / max(predicting_rate, _BF16_RATE)
     tuned = kept - frozen
     passes = train * (frozen + 3 * tuned * epochs) + dev * (frozen + tuned * epochs)
     head = 12 * encoder.width * 1000 * train * epochs / 6 if corpus.task == "tag" else 0
-    training = (passes * per_layer + head) / (rate * efficiency)
+    training = (passes * per_layer + head) * in_training
     steps = epochs * len(corpus.train) / (recipe.batch_size or 1)
     if on_gpu:
         training = max(training, _SMALL_GPU_STEP * steps)
@@ -107,5 +109,5 @@ def estimate(trial: Trial, corpus: Corpus) -> Estimate:
     loading = 4 + encoder.width**2 * kept / 4e6
     if trial.screening:
         return Estimate(loading + training, 0, 0)
-    predicting = per_layer * kept / (predicting_rate * efficiency * 1.4)
+    predicting = per_layer * kept * in_prediction / 1.4
     return Estimate(loading + training, loading / 2 + 1.5 * dev * predicting, 2 + test * predicting)
