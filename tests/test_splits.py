@@ -6,6 +6,7 @@ import tiny
 from conftest import cli
 
 from glotfit import GlotfitError
+from glotfit.console import log
 from glotfit.data.example import Example
 from glotfit.data.findings import Findings
 from glotfit.data.preparing import DataSpec, prepare
@@ -102,6 +103,17 @@ def test_tokenizer_fit(encoders, write):
 
 OURS = [(f"vi {n}", [["FOOD#STYLE&OPTIONS"], ["FOOD#PRICES"]][n % 2]) for n in range(40)]
 THEIRS = [("es 1", ["FOOD#STYLE_OPTIONS"]), ("es 2", []), ("es 3", ["food#prices", "OTHER"])]
+
+
+@pytest.mark.parametrize(
+    ("drop", "said"), [(True, "left out"), (False, "kept as examples of none")]
+)
+def test_what_became_of_unlabelled_added_rows_is_said(drop, said, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(log, "warning", warnings.append)
+    prepare(DataSpec(OURS, also=[THEIRS[1:]], drop_unlabelled=drop))
+    (warning,) = [one for one in warnings if "have no label" in one]
+    assert f"1 rows have no label and were {said}" in warning
 
 
 def test_near_matches_are_shown_and_take_a_mapping():

@@ -98,6 +98,8 @@ def prepare(spec: DataSpec) -> tuple[Corpus, dict[str, list[Example]]]:
         source = usable(
             read_corpus(locate(data), options, str(data) if is_path(data) else f"also {number}")
         )
+        if spec.drop_unlabelled:
+            source.findings.merge("empty_label_set", into="no_label")
         source.findings.warn()
         rows = mixing.added_rows(corpus, source, spellings, spec.label_map, closed=bool(labels))
         added[source.name] = (
