@@ -18,6 +18,7 @@ from glotfit.runtime.folder import load_arrays
 from glotfit.tasks.multilabel import Multilabel
 from glotfit.tasks.ner import Ner
 from glotfit.tasks.tag import Tag
+from glotfit.training.loop import Standing
 from glotfit.training.recipes import RECIPES, Recipe
 
 
@@ -312,3 +313,10 @@ def test_the_estimator_works_in_cross_val_score(encoders):
         ).min()
         > 0.9
     )
+
+
+@pytest.mark.parametrize(
+    ("scores", "waited"), [([0] * 9, 0), ([0, 0, 5, 4, 5], 2), ([9, 8], 1), ([100] * 4, 3)]
+)
+def test_patience_starts_once_the_dev_score_has_moved(scores, waited):
+    assert Standing(curve=[{"dev": score} for score in scores]).epochs_without_gain == waited

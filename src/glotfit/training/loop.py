@@ -53,6 +53,14 @@ class Standing:
         # Of equal epochs the later is better trained.
         return max(reversed(self.curve), key=lambda epoch: epoch["dev"])
 
+    @property
+    def epochs_without_gain(self) -> int:
+        scores = [epoch["dev"] for epoch in self.curve]
+        # At a low rate, many epochs can pass before the first answer changes.
+        if min(scores) == max(scores) < 100:
+            return 0
+        return len(scores) - 1 - scores.index(max(scores))
+
 
 class Loop:
     def __init__(self, network: Network, lessons: Lessons, recipe: Recipe, seed: int, work: Path):
@@ -120,8 +128,7 @@ class Loop:
             standing.best = {
                 name: value.clone() for name, value in self.network.tuned_state().items()
             }
-        last_gain = max(standing.curve, key=lambda point: point["dev"])["epoch"]
-        stalled = epoch + 1 - last_gain >= (self.recipe.patience or math.inf)
+        stalled = standing.epochs_without_gain >= (self.recipe.patience or math.inf)
         standing.finished = standing.step == self.steps or standing.hurried or stalled
 
     def _step(self, batch: list[Unit], position: float) -> float:
