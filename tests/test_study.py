@@ -92,7 +92,7 @@ def test_every_kind_of_cell(encoders, data, write, tmp_path, page):
         settings = {{ corpus = "topics", learning_rate = 5e-3, batch_size = 8, epochs = 14, patience = 14 }}
         rows = [
             {{ recipe = "vietnamese-paper", learning_rate = 0.05 }},
-            {{ recipe = "vietnamese-paper-unfrozen" }},
+            {{ recipe = "vietnamese-paper-unfrozen", threshold = "dev" }},
             {{ recipe = "estonian-paper", max_length = 16 }},
             {{ baseline = "fasttext", vectors = "words.vec", autotune_seconds = 2 }},
         ]

@@ -320,3 +320,11 @@ def test_the_estimator_works_in_cross_val_score(encoders):
 )
 def test_patience_starts_once_the_dev_score_has_moved(scores, waited):
     assert Standing(curve=[{"dev": score} for score in scores]).epochs_without_gain == waited
+
+
+@pytest.mark.parametrize("threshold", ["dev", 0.45])
+def test_a_threshold_is_fixed_or_searched_on_dev(threshold, encoders, data, tmp_path):
+    model = glotfit.train(
+        data["multilabel"], tmp_path / "m", encoder=encoders(), threshold=threshold
+    )
+    assert (model.task.threshold == 0.45) == model.task.fixed == (threshold != "dev")

@@ -141,7 +141,7 @@ def run(
         trial.name, trial.key(corpus), data_key(corpus, trial.metric), origin=_origin(trial, corpus)
     )
     task, teacher_targets = teacher or (TASKS[corpus.task].learn(corpus), None)
-    if isinstance(task, Multilabel) and trial.encoder and trial.recipe.threshold is not None:
+    if isinstance(task, Multilabel) and trial.encoder and trial.recipe.threshold != "dev":
         task = replace(task, threshold=trial.recipe.threshold, at_least_one=False, fixed=True)
     work.mkdir(parents=True, exist_ok=True)
     corpus = _with_features(trial, corpus, fresh(folder), work)

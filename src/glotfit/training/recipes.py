@@ -27,7 +27,7 @@ class Recipe:
     patience: int | None = None
     warmup: float = 0.06
     dropout: float = 0.0
-    threshold: float | None = None  # None: searched on dev
+    threshold: float | Literal["dev"] = "dev"  # "dev": searched there
     max_length: int | None = None
     context: bool = False
     clean: bool = False
@@ -42,7 +42,8 @@ class Recipe:
             require_choice("segmenter", self.segmenter, SEGMENTERS)
         for name, (low, high) in _BOUNDS.items():
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, int | float) and low <= value <= high):
+            is_open = value == "dev" if name == "threshold" else value is None
+            if not is_open and not (isinstance(value, int | float) and low <= value <= high):
                 raise GlotfitError(f"{name} must be from {low:g} to {high:g}, not {value!r}.")
 
     def changed(self, **settings: Any) -> "Recipe":
