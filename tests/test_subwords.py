@@ -19,7 +19,7 @@ from glotfit.encoders import catalogue
 from glotfit.encoders.body import Batch
 from glotfit.encoders.checkpoint import Checkpoint
 from glotfit.text.preprocess import Preprocessing
-from glotfit.text.windows import collate, text_windows, word_windows
+from glotfit.text.windows import Window, collate, like_lengths, text_windows, word_windows
 
 KINDS = ["xlm-r", "bert", "modernbert", "phobert", "xlm"]
 
@@ -135,3 +135,9 @@ def test_packed_batches_equal_transformers_on_one_text(encoders, kind):
     original = transformers.AutoModel.from_pretrained(folder)
     theirs = torch.cat([original(torch.tensor([one.ids])).last_hidden_state[0] for one in windows])
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_short_texts_share_a_batch_but_not_with_a_much_longer_one():
+    windows = [Window([0] * length, row) for row, length in enumerate([3, 250, 20, *[5] * 40])]
+    first, rest = like_lengths(windows, 512)
+    assert first == [1, 2, 3, 4] and sorted(first + rest) == list(range(43))

@@ -17,7 +17,7 @@ from glotfit.text.windows import Window, assemble, collate, like_lengths, make_w
 
 GRAPH_FILE = "model.onnx"
 BATCH_SUBWORDS = 512
-# A window's padding depends on its own length alone, so its neighbours can't move a single bit.
+# Padding comes in whole vector registers, so that more of it only adds zeros to the same sums.
 LENGTH_STEP = 8
 _PROBES = ("Tere, maailm! Xin chào 123.", "a")
 _PROBE_LABELS = 32
@@ -71,7 +71,7 @@ class OnnxScorer:
     def _logits(self, examples: Sequence[Example]) -> np.ndarray:
         windows = make_windows(self.subwords, examples, self.task.by_word, self.features)
         share = sum(len(window.ids) for window in windows) // cores() + 1
-        batches = like_lengths(windows, min(BATCH_SUBWORDS, share), LENGTH_STEP)
+        batches = like_lengths(windows, min(BATCH_SUBWORDS, share))
         outputs = self.workers.map(self._run, ([windows[i] for i in batch] for batch in batches))
         return assemble(windows, zip(batches, outputs, strict=True), len(self.task.labels))
 

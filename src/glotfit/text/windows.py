@@ -163,16 +163,16 @@ def collate(windows: Sequence[Window], width: int = 0) -> dict[str, np.ndarray]:
     return inputs
 
 
-def like_lengths(windows: Sequence[Window], subwords: int, step: int = 0) -> list[list[int]]:
-    """Batches of about that many subwords; with `step`, of one length once rounded up to it."""
+def like_lengths(windows: Sequence[Window], subwords: int) -> list[list[int]]:
+    """Batches of about that many subwords, each with its longest window first."""
     batches: list[list[int]] = []
-    size, last_class = subwords, 0
+    size = room = 0
     for index in sorted(range(len(windows)), key=lambda index: -len(windows[index].ids)):
         length = len(windows[index].ids)
-        length_class = -(-length // step) if step else 0
-        if size + length > subwords or length_class != last_class or not batches:
+        if not batches or size + length > subwords or len(batches[-1]) >= room:
             batches.append([])
-            size, last_class = 0, length_class
+            # Attention runs on the padded grid, so that may be only twice the size.
+            size, room = 0, 2 * subwords // length
         batches[-1].append(index)
         size += length
     return batches
