@@ -51,6 +51,10 @@ def _characters(examples: Sequence[Example]) -> int:
     return sum(len(example.text) + 6 for example in examples)
 
 
+def _layer_weights(width: int) -> int:
+    return 12 * width**2
+
+
 @dataclass(frozen=True)
 class Estimate:
     training: float
@@ -67,7 +71,7 @@ def fits_in_memory(trial: Trial, corpus: Corpus) -> bool:
     if not trial.encoder or not hasattr(os, "sysconf"):
         return True
     kept, frozen = trial.adapted(corpus).layers(trial.encoder.layers)
-    tuned = 12 * trial.encoder.width**2 * (kept - frozen)
+    tuned = _layer_weights(trial.encoder.width) * (kept - frozen)
     needed = 2e9 + 6e6 * (trial.encoder.parameters or 0) + 26 * tuned
     return needed < 0.85 * os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
@@ -91,7 +95,7 @@ def estimate(trial: Trial, corpus: Corpus) -> Estimate:
     rate, predicting_rate, on_gpu = _rates()
     kept, frozen = recipe.layers(encoder.layers)
     epochs = min(recipe.epochs or 1, 3 * (recipe.patience or 1000))
-    per_layer = 24 * encoder.width**2 / CHARACTERS_A_SUBWORD
+    per_layer = 2 * _layer_weights(encoder.width) / CHARACTERS_A_SUBWORD
     # Seconds an operation spent outside the matrix products: more in narrow layers, and on a CPU
     # much the same whichever kernel the products get.
     outside = 450 / encoder.width
@@ -105,7 +109,7 @@ def estimate(trial: Trial, corpus: Corpus) -> Estimate:
     if on_gpu:
         training = max(training, _SMALL_GPU_STEP * steps)
     else:
-        training += _UPDATE_SECONDS * steps * 12 * encoder.width**2 * tuned
+        training += _UPDATE_SECONDS * steps * _layer_weights(encoder.width) * tuned
     loading = 4 + encoder.width**2 * kept / 4e6
     if trial.screening:
         return Estimate(loading + training, 0, 0)
