@@ -11,7 +11,7 @@ from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example, copy_key
 from glotfit.runtime.model import Model, in_chunks
 
-# More text helps a student more than more layers do. The cap keeps the time in bounds.
+# The cap on characters keeps the time in bounds when texts are long.
 EXTRA_FOR_EACH_ROW, MOST_EXTRA_CHARACTERS = 6, 3_500_000
 _NEGLIGIBLE = 1e-3
 
