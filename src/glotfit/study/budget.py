@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from glotfit.data.corpus import Corpus
 from glotfit.encoders import catalogue, download
@@ -11,8 +14,17 @@ from glotfit.study.trial import Trial, data_key
 from glotfit.training.recipes import Recipe
 
 MOST_RUNS = 4
-# Steps up from the default recipe: factors for its frozen layers and for its epochs.
-_EFFORTS = ((2 / 3, 1), (2 / 3, 1.5), (1 / 2, 1.5), (1 / 3, 2), (0, 2.5), (0, 4))
+# Steps up from the default recipe: factors for its frozen layers, dropped layers and epochs.
+_EFFORTS = (
+    (1, 1, 1),
+    (2 / 3, 1, 1),
+    (2 / 3, 1, 1.5),
+    (1 / 2, 1, 1.5),
+    (1 / 2, 0, 1.5),
+    (1 / 3, 0, 2),
+    (0, 0, 2.5),
+    (0, 0, 4),
+)
 
 
 def spend(planner: Planner, trials: Sequence[Trial], seeds: int, may_grow: bool) -> None:
@@ -25,7 +37,7 @@ def spend(planner: Planner, trials: Sequence[Trial], seeds: int, may_grow: bool)
         if may_grow and one.encoder and one.encoder.larger
     ]
     final_round = seeds * sum(map(planner.cost, leaders))
-    if len(leaders) > 1 and final_round < planner.left * (0.15 if larger else 0.5):
+    if len(leaders) > 1 and final_round < planner.left * (0.1 if larger else 0.5):
         best = [outcome.name for outcome in finished(planner.train_all(leaders, seeds))[:1]]
         leaders = [one for one in leaders if one.name in best]
     starts = larger + leaders
@@ -79,12 +91,15 @@ def _efforts(trial: Trial, corpus: Corpus) -> Iterator[Trial]:
     if trial.recipe != Recipe() or not trial.encoder:
         return  # the user chose these settings
     usual = trial.adapted(corpus)
-    for frozen, longer in _EFFORTS:
-        epochs = round(longer * (usual.epochs or 1))
-        kept = usual.kept if frozen > 1 / 2 else 1
-        recipe = Recipe(frozen=frozen * (usual.frozen or 0), kept=kept, epochs=epochs)
-        kept_layers, frozen_layers = recipe.layers(trial.encoder.layers)
-        variant = f"{kept_layers - frozen_layers} layers, {epochs} epochs"
+    depth = trial.encoder.layers
+    kept, frozen = usual.layers(depth)
+    start = np.array([frozen, depth - kept, usual.epochs])
+    # Points between the steps too, so that little of a budget is left over.
+    points = np.concatenate([np.linspace(*pair, 5) for pair in pairwise(_EFFORTS)])
+    _, *shapes = dict.fromkeys(map(tuple, np.rint(points * start).astype(int).tolist()))
+    for frozen, dropped, epochs in shapes:
+        recipe = Recipe(frozen=frozen / depth, kept=1 - dropped / depth, epochs=epochs)
+        variant = f"{depth - dropped - frozen} layers, {epochs} epochs"
         yield replace(trial, recipe=recipe, variant=variant)
 
 

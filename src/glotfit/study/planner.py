@@ -175,16 +175,14 @@ class Planner:
         share = max(SCREEN_SHARE, SCREEN_LEAST / len(self.corpus.train))
         if len(trials) < 2 or share > 0.5:
             return list(trials)
-        corpus = self.part(share).with_splits(
+        # The steps go to new examples and not to repeats, so that dev is scored less often.
+        passes = share * (trials[0].adapted(self.corpus).epochs or 1)
+        epochs = math.ceil(passes)
+        corpus = self.part(passes / epochs).with_splits(
             dev=sample(self.corpus.dev, self.corpus.task, SCREEN_DEV)
         )
         short = [
-            replace(
-                one,
-                screening=True,
-                recipe=one.recipe.changed(epochs=one.adapted(self.corpus).epochs),
-            )
-            for one in trials
+            replace(one, screening=True, recipe=one.recipe.changed(epochs=epochs)) for one in trials
         ]
         seconds = sum(self.cost(one, corpus) for one in short)
         if seconds > self.left / 5:

@@ -12,7 +12,7 @@ from glotfit.study.trial import Outcome, Trial
 
 CHARACTERS_A_SUBWORD = 3.3
 _BF16_RATE = 1e12  # of the two cores on which these constants were fitted
-_UPDATE_SECONDS = 2.5e-9  # for each tuned weight at each step, on a CPU
+_UPDATE_SECONDS = 1.6e-9  # for each tuned weight at each step, on a CPU
 _SMALL_GPU_STEP = 0.015  # seconds; on a GPU, launching the kernels takes longer than running them
 # Seconds for a character of training text: for the whole fit, and more for each label.
 _BASELINE_COST = {
@@ -98,7 +98,7 @@ def estimate(trial: Trial, corpus: Corpus) -> Estimate:
     per_layer = 2 * _layer_weights(encoder.width) / CHARACTERS_A_SUBWORD
     # Seconds an operation spent outside the matrix products: more in narrow layers, and on a CPU
     # much the same whichever kernel the products get.
-    outside = 450 / encoder.width
+    outside = (520 / encoder.width) ** 2
     in_training = 1 / rate + outside / max(rate, _BF16_RATE)
     in_prediction = 1 / predicting_rate + outside / max(predicting_rate, _BF16_RATE)
     tuned = kept - frozen

@@ -42,9 +42,12 @@ class Recipe:
             require_choice("segmenter", self.segmenter, SEGMENTERS)
         for name, (low, high) in _BOUNDS.items():
             value = getattr(self, name)
-            is_open = value == "dev" if name == "threshold" else value is None
-            if not is_open and not (isinstance(value, int | float) and low <= value <= high):
-                raise GlotfitError(f"{name} must be from {low:g} to {high:g}, not {value!r}.")
+            unset = "dev" if name == "threshold" else None
+            if value != unset and not (isinstance(value, int | float) and low <= value <= high):
+                other = f"{unset!r} or " if unset else ""
+                raise GlotfitError(
+                    f"{name} must be {other}from {low:g} to {high:g}, not {value!r}."
+                )
 
     def changed(self, **settings: Any) -> "Recipe":
         for name in settings:
