@@ -215,3 +215,5 @@ def test_the_report_in_a_browser(page, tmp_path, many):
     for width in (360, 1400):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        counts = page.locator("th", has_text="Times").bounding_box()
+        assert counts["x"] + counts["width"] <= width

@@ -11,6 +11,7 @@ from glotfit.data.example import Example
 from glotfit.tasks.base import Task, by_example
 
 NONE = "(none)"
+SHOWN_CHARACTERS = 2000
 
 
 def disagreement(task: Task, gold: Sequence[Example], scores: np.ndarray) -> np.ndarray:
@@ -61,7 +62,10 @@ def review(
             for (right, given), count in confusions.most_common(most)
         ],
         "mistakes": [
-            {"text": gold[row].text[:2000], "differences": sorted(found[row])[:8]}
+            {
+                "text": gold[row].text[:SHOWN_CHARACTERS],
+                "differences": sorted(one for one in found[row] if one[1] <= SHOWN_CHARACTERS),
+            }
             for row in order[:most]
         ],
     }
