@@ -149,7 +149,7 @@ def encoders(found: Sequence[Any]) -> None:
                 one.name,
                 ", ".join(one.languages) or "multilingual",
                 one.parameters and f"{one.parameters}M",
-                min(one.window or one.usual_window, one.usual_window),
+                one.default_window,
                 one.licence,
                 ", ".join(filter(None, [one.segmenter, "tone style" * one.late_tones])),
                 one.source,

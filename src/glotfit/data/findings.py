@@ -49,11 +49,6 @@ class Findings:
             if shown not in places:
                 places.append(shown)
 
-    def merge(self, kind: str, into: str) -> None:
-        if kind in self.counts:
-            self.counts[into] = self.counts.get(into, 0) + self.counts.pop(kind)
-            self.places[into] = (self.places.get(into, []) + self.places.pop(kind))[:SHOWN_PLACES]
-
     def as_list(self) -> list[dict[str, Any]]:
         return [
             {

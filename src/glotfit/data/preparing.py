@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -95,11 +96,8 @@ def prepare(spec: DataSpec) -> tuple[Corpus, dict[str, list[Example]]]:
     spellings = labels or sorted(corpus.label_counts("dev") + corpus.label_counts("test"))
     for number, data in enumerate(spec.also, 1):
         options = ReadOptions(encoding=spec.encoding, like=corpus.layout)
-        source = usable(
-            read_corpus(locate(data), options, str(data) if is_path(data) else f"also {number}")
-        )
-        if spec.drop_unlabelled:
-            source.findings.merge("empty_label_set", into="no_label")
+        name = str(data) if is_path(data) else f"also {number}"
+        source = usable(read_corpus(locate(data), options, name), spec.drop_unlabelled)
         source.findings.warn()
         rows = mixing.added_rows(corpus, source, spellings, spec.label_map, closed=bool(labels))
         added[source.name] = (
@@ -140,7 +138,10 @@ def filtered(corpus: Corpus, spec: DataSpec) -> Corpus:
     known = {label for split in corpus.splits for label in corpus.label_counts(split)}
     dropped = {label: "" for label in spec.drop if "=" not in label}
     if unknown := sorted(set(dropped) - known):
-        raise GlotfitError(f"{corpus.name} has no label {unknown[0]!r} to drop.")
+        nearest = ", ".join(get_close_matches(unknown[0], known, n=5, cutoff=0))
+        raise GlotfitError(
+            f"{corpus.name} has no label {unknown[0]!r} to drop. The nearest are: {nearest}."
+        )
     splits = {}
     for name, rows in corpus.splits.items():
         if spec.drop_copies:

@@ -31,6 +31,10 @@ class Encoder:
     larger: str | None = None  # its larger kin, for a long budget
 
     @property
+    def default_window(self) -> int:
+        return min(self.window or self.usual_window, self.usual_window)
+
+    @property
     def is_local(self) -> bool:
         return Path(self.source).is_dir()
 

@@ -53,7 +53,7 @@ class Checkpoint:
         limit = min(positions - first_position(self.config), self.encoder.window or positions)
         if max_length and max_length > limit:
             log.warning(f"{self.encoder.name} reads at most {limit} subwords; that is the window.")
-        window = min(limit, max_length or self.encoder.usual_window)
+        window = min(limit, max_length or self.encoder.default_window)
         with _quietly(self.encoder):
             return load_subwords(self.encoder, self.folder, self.config, window)
 
