@@ -1,6 +1,7 @@
 """The command line: a thin front on the verbs."""
 
 import errno
+import gc
 import os
 import sys
 
@@ -14,6 +15,8 @@ def _stop(message: str, status: int) -> None:
 
 
 def main() -> None:
+    # Imports, vocabularies and corpora make millions of objects, and hardly any cycles.
+    gc.set_threshold(200_000)
     from glotfit.cli.commands import app
 
     try:

@@ -1,5 +1,6 @@
 """Setting a network up for a job, and training it."""
 
+import gc
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +39,7 @@ class Trained:
 
 def fine_tune(job: Job, encoder: Encoder, recipe: Recipe, fitted_rate: bool) -> Trained:
     """`recipe` is already adapted; `fitted_rate` says that the user did not set its rate."""
+    gc.collect()  # cycles may still hold an earlier trial's weights
     folder = download.fetch(encoder)
     checkpoint = Checkpoint(encoder, folder)
     subwords = checkpoint.subwords(recipe.max_length)
