@@ -16,6 +16,7 @@ from fastapi.testclient import TestClient
 import glotfit
 from glotfit.runtime.folder import size
 from glotfit.serve import app, batching
+from glotfit.study.shrinking import Search
 
 SCRIPT = '<img src=x onerror="document.title=1">'
 
@@ -38,6 +39,23 @@ def test_shrink(models, encoders, data, write, tmp_path, task):
     assert result["after"]["test"] == glotfit.evaluate(small, data[task])["score"]
     subwords = small.scorer.subwords
     assert subwords.framing.unknown not in subwords.of_texts(["Zebra Quiz người 42!"])[0]
+
+
+@pytest.mark.parametrize("task", ["multilabel", "ner"])
+def test_a_student_that_misses_alone_is_blended_with_the_baseline(
+    models, encoders, data, tmp_path, monkeypatch, task
+):
+    accepted = Search._accepted
+
+    def only_blends(search, folder):
+        found = accepted(search, folder)
+        return found if folder.name == "blend" else None
+
+    monkeypatch.setattr(Search, "_accepted", only_blends)
+    out = tmp_path / "small"
+    result = glotfit.shrink(models(task), data[task], out, student=str(encoders()), max_loss=2)
+    assert result["after"]["name"].endswith(("distilled) + svm", "distilled) + crf"))
+    assert result["after"]["test"] == glotfit.evaluate(out, data[task])["score"]
 
 
 def test_shrink_writes_nothing_that_misses_the_bound(data, tmp_path):

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,23 +55,15 @@ def blend(
     if len(members) == 1:
         return None
 
-    fresh(folder)
-    parts = []
-    for number, (member, weight) in enumerate(zip(members, weights, strict=True), 1):
-        own_files = shutil.ignore_patterns(MANIFEST, SEEN)
-        shutil.copytree(store.model(member), folder / f"member-{number}", ignore=own_files)
-        parts.append({"weight": weight, "system": read_manifest(store.model(member))["system"]})
-    system = {"kind": "blend", "members": parts}
-    name = " + ".join(member.name for member in members)
-    origin = {"name": name, "members": [member.origin for member in members]}
-    _, dev = seal(folder, job, Fitted(system, scores), origin)
+    models = {member.name: store.model(member) for member in members}
+    origin, dev = write_blend(models, weights, scores, job, folder)
     seconds, arithmetic = (
         sum(getattr(one, part) for one in members) for part in ("seconds", "arithmetic")
     )
     keys = "+".join(member.key for member in members)
     return replace(
         members[0],
-        name=name,
+        name=origin["name"],
         key=keys,
         dev=dev,
         seconds=seconds,
@@ -78,3 +71,20 @@ def blend(
         curve=[],
         origin=origin,
     ), scores
+
+
+def write_blend(
+    models: dict[str, Path], weights: Sequence[float], scores: np.ndarray, job: Job, folder: Path
+) -> tuple[dict[str, Any], float]:
+    """Copy the named models into one folder, and return its origin and dev score."""
+    fresh(folder)
+    manifests = list(map(read_manifest, models.values()))
+    for number, model in enumerate(models.values(), 1):
+        own_files = shutil.ignore_patterns(MANIFEST, SEEN)
+        shutil.copytree(model, folder / f"member-{number}", ignore=own_files)
+    parts = [
+        {"weight": weight, "system": manifest["system"]}
+        for weight, manifest in zip(weights, manifests, strict=True)
+    ]
+    origin = {"name": " + ".join(models), "members": [one["origin"] for one in manifests]}
+    return origin, seal(folder, job, Fitted({"kind": "blend", "members": parts}, scores), origin)[1]

@@ -2,12 +2,14 @@
 
 import shutil
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from scipy.sparse import csr_array
+
+from glotfit.baselines import BaselineOptions, quick_baseline
 from glotfit.console import log
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example, digest
@@ -21,9 +23,14 @@ from glotfit.runtime.folder import (
 from glotfit.runtime.model import Model
 from glotfit.runtime.onnx_scorer import OnnxScorer
 from glotfit.study import distil, statistics
+from glotfit.study.blend import write_blend
 from glotfit.study.trial import Trial, run
+from glotfit.tasks.base import Task
 from glotfit.tasks.measure import Measure, Tally
+from glotfit.training.job import Job
 from glotfit.training.recipes import Recipe
+
+BASELINE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -54,29 +61,30 @@ class Search:
             max_loss,
             work,
         )
+        self.measure = Measure.of(corpus, teacher.manifest["metric"])
         self.before = self._measured(teacher)
 
     def _measured(self, model: Model) -> Candidate:
         started = time.perf_counter()
         predicted = model.label(self.corpus.dev)
         speed = len(predicted) / (time.perf_counter() - started)
-        tally = Measure.of(self.corpus, self.teacher.manifest["metric"]).tally(
-            self.corpus.dev, predicted
-        )
+        tally = self.measure.tally(self.corpus.dev, predicted)
         return Candidate(model.manifest["origin"]["name"], model.folder, tally, speed)
 
     def best(self, student: Trial) -> Candidate:
-        """Half the student's layers; then a quarter if that held, or all if it did not."""
+        """Half the student's layers; then a quarter if that held alone, or more if it did not."""
         found = None
         if self.teacher.manifest["system"]["kind"] in ("onnx", "blend"):
             student = student.pinned()
-            lessons = cache(
-                lambda: distil.lessons(self.teacher, self.corpus, self.extra, student.seed)
-            )
-            if found := self._distilled(student, 1 / 2, lessons):
-                found = self._distilled(student, 1 / 4, lessons) or found
-            else:
-                found = self._distilled(student, 1, lessons)
+            lessons = distil.lessons(self.teacher, self.corpus, self.extra, student.seed)
+            half = self._distilled(student, 1 / 2, lessons)
+            if found := self._accepted(half):
+                found = self._accepted(self._distilled(student, 1 / 4, lessons)) or found
+            elif not (found := self._accepted(self._with_baseline(half, lessons[0]))):
+                whole = self._distilled(student, 1, lessons)
+                found = self._accepted(whole) or self._accepted(
+                    self._with_baseline(whole, lessons[0])
+                )
         if not found:
             shutil.rmtree(self.work / "trimmed", ignore_errors=True)
             found = self._accepted(
@@ -92,30 +100,61 @@ class Search:
         return found
 
     def _distilled(
-        self, student: Trial, kept: float, lessons: Callable[[], Any]
-    ) -> Candidate | None:
+        self, student: Trial, kept: float, lessons: tuple[Corpus, csr_array]
+    ) -> Path | None:
         assert student.encoder
         context = self.teacher.manifest["system"].get("framing", {}).get("context", False)
         recipe = Recipe(frozen=0, kept=kept, embeddings=True, context=context)
-        corpus, targets = lessons()
+        corpus, targets = lessons
         layers = recipe.layers(student.encoder.layers)[0]
         trial = replace(student, recipe=recipe, variant=f"{layers} layers, distilled")
+        return self._trained(trial, corpus, (self.teacher.task, targets))
+
+    def _trained(
+        self, trial: Trial, corpus: Corpus, teacher: tuple[Task, csr_array] | None = None
+    ) -> Path | None:
         work = self.work / digest([trial.key(corpus), self.teacher.manifest["files"]])
         try:
-            run(trial, corpus, work / "model", work, teacher=(self.teacher.task, targets))
+            run(trial, corpus, work / "model", work, teacher=teacher)
         except TrainingFailed as error:
             log.warning(str(error))
             return None
-        return self._accepted(work / "model")
+        return work / "model"
 
-    def _accepted(self, folder: Path) -> Candidate | None:
-        """Trim the model, and keep it if it is smaller and within the bound."""
-        manifest = read_manifest(folder)
-        system = manifest["system"] = trim(
-            folder, manifest["system"], self.corpus.train + self.extra
-        )
+    @cached_property
+    def _baseline(self) -> Path | None:
+        name, metric = quick_baseline(self.corpus.task), self.teacher.manifest["metric"]
+        trial = Trial(baseline=name, options=BaselineOptions(quick=True), metric=metric)
+        return self._trained(trial, self.corpus)
+
+    def _with_baseline(self, student: Path | None, seen: Corpus) -> Path | None:
+        """The SVM or CRF errs elsewhere than a small encoder does, and costs less than layers."""
+        if not student or not self._baseline:
+            return None
+        first, second = Model(student), Model(self._baseline)
+        if first.task.labels != second.task.labels:
+            return None
+        weights, folder = (1 - BASELINE_SHARE, BASELINE_SHARE), student.with_name("blend")
+        scores = weights[0] * first.scores(seen.dev) + weights[1] * second.scores(seen.dev)
+        job = Job(seen, first.task, self.measure, 0, folder)
+        models = {one.manifest["origin"]["name"]: one.folder for one in (first, second)}
+        write_blend(models, weights, scores, job, folder)
+        return folder
+
+    def _trimmed(self, folder: Path, system: dict[str, Any]) -> dict[str, Any]:
+        for number, member in enumerate(system.get("members", ()), 1):
+            member["system"] = self._trimmed(folder / f"member-{number}", member["system"])
+        system = trim(folder, system, self.corpus.train + self.extra)
         if system["kind"] == "onnx":
             system["probe"] = OnnxScorer(folder, system, self.teacher.task).stored_probe()
+        return system
+
+    def _accepted(self, folder: Path | None) -> Candidate | None:
+        """Trim the model, and keep it if it is smaller and within the bound."""
+        if not folder:
+            return None
+        manifest = read_manifest(folder)
+        manifest["system"] = self._trimmed(folder, manifest["system"])
         write_manifest(folder, manifest)
         candidate = self._measured(Model(folder))
         manifest["scores"] = {"dev": round(candidate.dev.score, 2)}
