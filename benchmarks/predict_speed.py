@@ -2,13 +2,30 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from common import GLOTFIT, PEERS, scratch, timed, training_texts
+from common import GLOTFIT, PEERS, Run, scratch, timed, training_texts
 
 import glotfit
 from glotfit.encoders import catalogue, download
 from glotfit.runtime.folder import size
+
+
+def predicted(command: list, texts: list[str], folder: str) -> Run:
+    lines = Path(folder) / "texts.txt"
+    lines.write_text("\n".join(texts), encoding="utf-8")
+    run = timed(*command, lines)
+    assert run.output.count("\n") == len(texts)
+    return run
+
+
+def extrapolated(command: list, texts: list[str], count: int, folder: str) -> Run:
+    """The start-up, plus an even sample's time scaled to all the texts."""
+    sample = texts[:: max(1, len(texts) // count)]
+    start_up, run = predicted(command, ["a"], folder).seconds, predicted(command, sample, folder)
+    seconds = start_up + (run.seconds - start_up) * len(texts) / len(sample)
+    return replace(run, seconds=seconds, first_line_seconds=seconds)
 
 
 def main() -> None:
@@ -18,11 +35,10 @@ def main() -> None:
     parser.add_argument("--encoder", default="xlm-r", help="for the peers")
     parser.add_argument("--texts", type=int, help="use only the first so many")
     parser.add_argument("--peers", default="int8,pipeline")
+    parser.add_argument("--pipeline-sample", type=int, help="time it on so many, and scale up")
     args = parser.parse_args()
     texts, task = training_texts(args.data)[: args.texts], glotfit.load(args.models[0]).task
     with scratch() as folder:
-        lines = Path(folder) / "texts.txt"
-        lines.write_text("\n".join(texts), encoding="utf-8")
         peer = [sys.executable, PEERS / "predict.py"]
         timed(
             *peer,
@@ -43,8 +59,10 @@ def main() -> None:
             "| system | texts a second | first answer | MB |\n|---|---|---|---|"
         )
         for name, weight, command in systems:
-            run = timed(*command, lines)
-            assert run.output.count("\n") == len(texts)
+            if name == "pipeline" and args.pipeline_sample:
+                run = extrapolated(command, texts, args.pipeline_sample, folder)
+            else:
+                run = predicted(command, texts, folder)
             print(
                 f"| {name} | {len(texts) / run.seconds:.1f} | "
                 f"{run.first_line_seconds:.1f} s | {weight / 1e6:.0f} |",

@@ -14,8 +14,8 @@ from glotfit.study.store import Store
 from glotfit.study.trial import Trial
 
 
-def measure(data: Path, encoders: list[str], out: Path) -> str:
-    corpus, _ = prepare(DataSpec(data))
+def measure(data: Path, size: int | None, encoders: list[str], out: Path) -> str:
+    corpus, _ = prepare(DataSpec(data, train_size=size))
     with workspace(out) as work:
         planner = Planner(corpus, Store(out, work), Trial())
         trials = planner.available(list(map(catalogue.find, encoders)))
@@ -40,13 +40,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--encoders", default="xlm-r,mbert,distilmbert,minilm")
+    parser.add_argument("--train-size", type=int)
     parser.add_argument("--out", type=Path, required=True)
     args = parser.parse_args()
     encoders = args.encoders.split(",")
     heads = ["corpus", *encoders, "picked", "behind the best", "time"]
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     for data in args.corpora:
-        print(measure(data, encoders, args.out.resolve() / data.name), flush=True)
+        print(measure(data, args.train_size, encoders, args.out.resolve() / data.name), flush=True)
 
 
 if __name__ == "__main__":

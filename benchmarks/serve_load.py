@@ -6,13 +6,34 @@ import json
 import subprocess
 import threading
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from common import GLOTFIT, scratch, timed, training_texts
 
 CLIENTS = 32
+
+
+@contextmanager
+def serving(model: Path | str) -> Iterator[Callable[[list[str]], list[dict]]]:
+    """A warmed server, and a way to ask it that keeps a connection for each thread."""
+    command, own = [*GLOTFIT, "serve", model, "--port", "0"], threading.local()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        port = int(server.stderr.readline().rpartition(":")[2])
+
+        def post(texts: list[str]) -> list[dict]:
+            own.link = getattr(own, "link", None) or http.client.HTTPConnection("127.0.0.1", port)
+            own.link.request("POST", "/predict", json.dumps({"texts": texts}).encode())
+            return json.load(own.link.getresponse())["predictions"]
+
+        try:
+            post(["warm up"])
+            yield post
+        finally:
+            server.terminate()
 
 
 def main() -> None:
@@ -25,26 +46,16 @@ def main() -> None:
     with scratch() as folder:
         (lines := Path(folder) / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
         file_run = timed(*GLOTFIT, "predict", args.model, lines)
-    command, own = [*GLOTFIT, "serve", args.model, "--port", "0"], threading.local()
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        port = int(server.stderr.readline().rpartition(":")[2])
+    with serving(args.model) as post:
 
         def ask(text: str) -> tuple[dict, float]:
-            own.link = getattr(own, "link", None) or http.client.HTTPConnection("127.0.0.1", port)
             started = time.perf_counter()
-            own.link.request("POST", "/predict", json.dumps({"text": text}).encode())
-            return json.load(own.link.getresponse())["predictions"][
-                0
-            ], time.perf_counter() - started
+            return post([text])[0], time.perf_counter() - started
 
-        try:
-            ask("warm up")
-            started = time.perf_counter()
-            with ThreadPoolExecutor(CLIENTS) as pool:
-                answers, waits = zip(*pool.map(ask, texts), strict=True)
-            seconds = time.perf_counter() - started
-        finally:
-            server.terminate()
+        started = time.perf_counter()
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            answers, waits = zip(*pool.map(ask, texts), strict=True)
+        seconds = time.perf_counter() - started
     expected = map(json.loads, file_run.output.splitlines())
     wrong = sum(_plain(a) != _plain(b) for a, b in zip(answers, expected, strict=True))
     median, slow = 1000 * np.percentile(waits, [50, 99])

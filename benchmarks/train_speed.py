@@ -5,10 +5,9 @@ import json
 import sys
 from pathlib import Path
 
-from common import GLOTFIT, PEERS, scratch, timed
+from common import GLOTFIT, PEERS, scratch, timed, write_splits
 
 from glotfit.data.preparing import DataSpec, prepare
-from glotfit.data.writing import write_rows
 from glotfit.encoders import catalogue, download
 
 
@@ -34,11 +33,7 @@ def main() -> None:
     if args.only != "glotfit":
         corpus, _ = prepare(DataSpec(args.data))
         with scratch() as splits:
-            for name, examples in corpus.splits.items():
-                write_rows(
-                    Path(splits) / f"{name}.jsonl",
-                    ({"text": one.text, "labels": one.labels} for one in examples),
-                )
+            write_splits(corpus, Path(splits))
             run = timed(
                 sys.executable, PEERS / "stock_trainer.py", splits, checkpoint, args.out / "trainer"
             )
