@@ -58,6 +58,27 @@ def test_a_student_that_misses_alone_is_blended_with_the_baseline(
     assert result["after"]["test"] == glotfit.evaluate(out, data[task])["score"]
 
 
+def test_the_last_resort_keeps_more_pieces_until_the_bound_holds(
+    models, encoders, data, tmp_path, monkeypatch
+):
+    accepted, tried = Search._accepted, []
+
+    def only_the_second_size(search, folder, pieces=0):
+        tried.extend([pieces] if folder else [])
+        return accepted(search, folder, pieces) if pieces == 2 else None
+
+    monkeypatch.setattr("glotfit.study.shrinking.VOCABULARY_SIZES", (1, 2, 3))
+    # A tiny vocabulary is too small a part of its model to count as a saving.
+    monkeypatch.setattr("glotfit.study.shrinking.size", lambda at: 1 if at.name == "trimmed" else 2)
+    monkeypatch.setattr(Search, "_distilled", lambda *_: None)
+    monkeypatch.setattr(Search, "_accepted", only_the_second_size)
+    teacher = models("classify")
+    glotfit.shrink(teacher, data["classify"], tmp_path / "small", student=str(encoders()))
+    assert tried == [1, 2]
+    small = glotfit.load(tmp_path / "small")
+    assert small.scorer.subwords.framing.vocabulary < teacher.scorer.subwords.framing.vocabulary
+
+
 def test_shrink_writes_nothing_that_misses_the_bound(data, tmp_path):
     glotfit.train(data["classify"], tmp_path / "svm", baseline="svm")
     result = cli("shrink", tmp_path / "svm", data["classify"], "--out", tmp_path / "small")

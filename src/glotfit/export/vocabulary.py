@@ -14,14 +14,14 @@ from glotfit.export.graph import Graph
 from glotfit.export.int8 import TABLE, TABLE_SCALES
 from glotfit.text.subwords import Subwords
 
-MOST_PIECES = 30_000
-
 
 def _script(character: str) -> str:
     return unicodedata.name(character, "").partition(" ")[0] if character.isalpha() else ""
 
 
-def trim(folder: Path, system: dict[str, Any], examples: Sequence[Example]) -> dict[str, Any]:
+def trim(
+    folder: Path, system: dict[str, Any], examples: Sequence[Example], size: int
+) -> dict[str, Any]:
     """Rewrite the folder's files, and return its new `system`. Byte-pair ones stay whole."""
     if system["kind"] != "onnx":
         return system
@@ -58,7 +58,7 @@ def trim(folder: Path, system: dict[str, Any], examples: Sequence[Example]) -> d
     ]
     rows = sorted(
         number
-        for number in kept.union(likely[: max(0, MOST_PIECES - len(kept))])
+        for number in kept.union(likely[: max(0, size - len(kept))])
         if number < framing.vocabulary
     )
 

@@ -31,6 +31,8 @@ from glotfit.training.job import Job
 from glotfit.training.recipes import Recipe
 
 BASELINE_SHARE = 0.25
+# The commonest pieces are mostly other languages', so a rare language may need more of them.
+VOCABULARY_SIZES = (30_000, 60_000, 120_000)
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,7 @@ class Search:
                 found = self._accepted(whole) or self._accepted(
                     self._with_baseline(whole, lessons[0])
                 )
-        if not found:
-            shutil.rmtree(self.work / "trimmed", ignore_errors=True)
-            found = self._accepted(
-                Path(shutil.copytree(self.teacher.folder, self.work / "trimmed"))
-            )
-        if not found:
+        if not (found := found or self._trimmed_teacher()):
             shutil.rmtree(self.work)
             raise TrainingFailed(
                 f"No smaller model stays within {self.max_loss:g} points on dev, "
@@ -98,6 +95,15 @@ class Search:
                 "Raise --max-loss, or add text with --unlabelled."
             )
         return found
+
+    def _trimmed_teacher(self) -> Candidate | None:
+        folder = self.work / "trimmed"
+        for pieces in VOCABULARY_SIZES:
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(self.teacher.folder, folder)
+            if found := self._accepted(folder, pieces):
+                return found
+        return None
 
     def _distilled(
         self, student: Trial, kept: float, lessons: tuple[Corpus, csr_array]
@@ -141,20 +147,20 @@ class Search:
         write_blend(models, weights, scores, job, folder)
         return folder
 
-    def _trimmed(self, folder: Path, system: dict[str, Any]) -> dict[str, Any]:
+    def _trimmed(self, folder: Path, system: dict[str, Any], pieces: int) -> dict[str, Any]:
         for number, member in enumerate(system.get("members", ()), 1):
-            member["system"] = self._trimmed(folder / f"member-{number}", member["system"])
-        system = trim(folder, system, self.corpus.train + self.extra)
+            member["system"] = self._trimmed(folder / f"member-{number}", member["system"], pieces)
+        system = trim(folder, system, self.corpus.train + self.extra, pieces)
         if system["kind"] == "onnx":
             system["probe"] = OnnxScorer(folder, system, self.teacher.task).stored_probe()
         return system
 
-    def _accepted(self, folder: Path | None) -> Candidate | None:
+    def _accepted(self, folder: Path | None, pieces: int = VOCABULARY_SIZES[0]) -> Candidate | None:
         """Trim the model, and keep it if it is smaller and within the bound."""
         if not folder:
             return None
         manifest = read_manifest(folder)
-        manifest["system"] = self._trimmed(folder, manifest["system"])
+        manifest["system"] = self._trimmed(folder, manifest["system"], pieces)
         write_manifest(folder, manifest)
         candidate = self._measured(Model(folder))
         manifest["scores"] = {"dev": round(candidate.dev.score, 2)}
