@@ -144,3 +144,14 @@ def test_the_valence_steps(write):
         DataSpec(path, label="rubric", drop=["sentiment=unclear"], drop_copies=True)
     )
     assert sum(map(len, corpus.splits.values())) == 39
+
+
+def test_an_added_split_with_no_labels_is_dropped_and_not_refused():
+    def rows(word, labelled=True):
+        return [
+            {"text": f"{word} {n}", "labels": ["a", "b"][: 1 + n % 2] * labelled} for n in range(40)
+        ]
+
+    other = {"train": rows("muu"), "test": rows("tühi", labelled=False)}
+    _, added = prepare(DataSpec(rows("oma"), also=[other], drop_unlabelled=True))
+    assert [len(kept) for kept in added.values()] == [40]

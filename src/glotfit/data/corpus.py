@@ -173,7 +173,7 @@ def follow_columns(corpus: Corpus, names: tuple[str, ...]) -> None:
         corpus.layout = replace(corpus.layout, labels=names)
 
 
-def usable(corpus: Corpus, drop_unlabelled: bool = False) -> Corpus:
+def usable(corpus: Corpus, unlabelled_go_later: bool = False) -> Corpus:
     """Leave out the rows that nothing can be learned from or scored on, and say so."""
 
     def keep(example: Example) -> bool:
@@ -181,8 +181,9 @@ def usable(corpus: Corpus, drop_unlabelled: bool = False) -> Corpus:
             corpus.findings.add("empty_text", example.place())
             return False
         if corpus.task in TEXT_TASKS and not example.labels:
-            kept = corpus.task == "multilabel" and not drop_unlabelled
-            corpus.findings.add("empty_label_set" if kept else "no_label", example.place())
+            kept = corpus.task == "multilabel"
+            stays = kept and not unlabelled_go_later
+            corpus.findings.add("empty_label_set" if stays else "no_label", example.place())
             return kept
         return True
 
