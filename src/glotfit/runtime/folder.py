@@ -74,6 +74,10 @@ def verify(folder: Path, manifest: dict[str, Any]) -> None:
             raise damaged(folder, f"{name} has changed or was cut short")
 
 
+def member_folder(blend: Path, number: int) -> Path:
+    return blend / f"member-{number}"
+
+
 def size(folder: Path) -> int:
     return sum((folder / name).stat().st_size for name in files_under(folder))
 

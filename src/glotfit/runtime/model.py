@@ -15,7 +15,7 @@ from glotfit.data.options import Layout, ReadOptions
 from glotfit.data.words import WordSplitter
 from glotfit.errors import GlotfitError
 from glotfit.runtime import features
-from glotfit.runtime.folder import damaged, read_manifest, verify
+from glotfit.runtime.folder import damaged, member_folder, read_manifest, verify
 from glotfit.tasks import load_task
 from glotfit.tasks.base import Task
 
@@ -50,7 +50,7 @@ class ConstantScorer:
 class BlendScorer:
     def __init__(self, folder: Path, system: dict[str, Any], task: Task) -> None:
         self.members = [
-            (member["weight"], open_scorer(folder / f"member-{number}", member["system"], task))
+            (member["weight"], open_scorer(member_folder(folder, number), member["system"], task))
             for number, member in enumerate(system["members"], 1)
         ]
 

@@ -11,7 +11,7 @@ import numpy as np
 from glotfit.baselines import TRIVIAL
 from glotfit.data.corpus import Corpus
 from glotfit.folders import fresh
-from glotfit.runtime.folder import MANIFEST, SEEN, read_manifest
+from glotfit.runtime.folder import MANIFEST, SEEN, member_folder, read_manifest
 from glotfit.study.store import Store
 from glotfit.study.trial import Outcome, seal
 from glotfit.tasks import TASKS
@@ -81,7 +81,7 @@ def write_blend(
     manifests = list(map(read_manifest, models.values()))
     for number, model in enumerate(models.values(), 1):
         own_files = shutil.ignore_patterns(MANIFEST, SEEN)
-        shutil.copytree(model, folder / f"member-{number}", ignore=own_files)
+        shutil.copytree(model, member_folder(folder, number), ignore=own_files)
     parts = [
         {"weight": weight, "system": manifest["system"]}
         for weight, manifest in zip(weights, manifests, strict=True)

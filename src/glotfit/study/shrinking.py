@@ -16,6 +16,7 @@ from glotfit.data.example import Example, digest
 from glotfit.errors import TrainingFailed
 from glotfit.export.vocabulary import trim
 from glotfit.runtime.folder import (
+    member_folder,
     read_manifest,
     size,
     write_manifest,
@@ -74,20 +75,7 @@ class Search:
         return Candidate(model.manifest["origin"]["name"], model.folder, tally, speed)
 
     def best(self, student: Trial) -> Candidate:
-        """Half the student's layers; then a quarter if that held alone, or more if it did not."""
-        found = None
-        if self.teacher.manifest["system"]["kind"] in ("onnx", "blend"):
-            student = student.pinned()
-            lessons = distil.lessons(self.teacher, self.corpus, self.extra, student.seed)
-            half = self._distilled(student, 1 / 2, lessons)
-            if found := self._accepted(half):
-                found = self._accepted(self._distilled(student, 1 / 4, lessons)) or found
-            elif not (found := self._accepted(self._with_baseline(half, lessons[0]))):
-                whole = self._distilled(student, 1, lessons)
-                found = self._accepted(whole) or self._accepted(
-                    self._with_baseline(whole, lessons[0])
-                )
-        if not (found := found or self._trimmed_teacher()):
+        if not (found := self._best_student(student) or self._trimmed_teacher()):
             shutil.rmtree(self.work)
             raise TrainingFailed(
                 f"No smaller model stays within {self.max_loss:g} points on dev, "
@@ -95,6 +83,20 @@ class Search:
                 "Raise --max-loss, or add text with --unlabelled."
             )
         return found
+
+    def _best_student(self, student: Trial) -> Candidate | None:
+        """Half the student's layers; then a quarter if that held alone, or more if it did not."""
+        if self.teacher.manifest["system"]["kind"] not in ("onnx", "blend"):
+            return None
+        student = student.pinned()
+        lessons = distil.lessons(self.teacher, self.corpus, self.extra, student.seed)
+        half = self._distilled(student, 1 / 2, lessons)
+        if found := self._accepted(half):
+            return self._accepted(self._distilled(student, 1 / 4, lessons)) or found
+        if found := self._accepted(self._with_baseline(half, lessons[0])):
+            return found
+        whole = self._distilled(student, 1, lessons)
+        return self._accepted(whole) or self._accepted(self._with_baseline(whole, lessons[0]))
 
     def _trimmed_teacher(self) -> Candidate | None:
         folder = self.work / "trimmed"
@@ -149,7 +151,9 @@ class Search:
 
     def _trimmed(self, folder: Path, system: dict[str, Any], pieces: int) -> dict[str, Any]:
         for number, member in enumerate(system.get("members", ()), 1):
-            member["system"] = self._trimmed(folder / f"member-{number}", member["system"], pieces)
+            member["system"] = self._trimmed(
+                member_folder(folder, number), member["system"], pieces
+            )
         system = trim(folder, system, self.corpus.train + self.extra, pieces)
         if system["kind"] == "onnx":
             system["probe"] = OnnxScorer(folder, system, self.teacher.task).stored_probe()
