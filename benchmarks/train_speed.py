@@ -1,50 +1,94 @@
-"""`glotfit train` beside the stock transformers Trainer, on a multi-label corpus."""
+"""`glotfit train` beside its peers, with the same encoder, splits, cores and scorer.
+
+A peer's time is its training alone. glotfit's is the whole command, with export and scoring.
+"""
 
 import argparse
 import json
 import sys
+import time
+from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
-from common import GLOTFIT, PEERS, scratch, timed, write_splits
+from common import GLOTFIT, PEERS, timed, write_splits
 
+import glotfit
 from glotfit.data.preparing import DataSpec, prepare
 from glotfit.encoders import catalogue, download
+
+SCRIPTS = {
+    "trainer": "stock_trainer.py",
+    "flair": "flair_tagger.py",
+    "setfit": "setfit_classifier.py",
+}
+
+
+@dataclass
+class Result:
+    curve: list[tuple[float, float]]  # the seconds so far, and the dev score then
+    test: float
+    test_seconds: float
+    gigabytes: float
+    model: Path
+
+    def row(self, name: str, texts: int) -> str:
+        curve = "; ".join(f"{dev:.2f} at {seconds:.0f} s" for seconds, dev in self.curve)
+        megabytes = sum(file.stat().st_size for file in self.model.rglob("*")) / 1e6
+        return (
+            f"| {name} | {curve} | {self.test:.2f} | {texts / self.test_seconds:.0f} "
+            f"| {megabytes:.0f} | {self.gigabytes:.1f} |"
+        )
+
+
+def run_glotfit(splits: Path, options: list, out: Path) -> Result:
+    run = timed(*GLOTFIT, "train", splits, *options, "--out", out)
+    scores = json.loads((out / "glotfit.json").read_bytes())["scores"]
+    model, test = glotfit.load(out), prepare(DataSpec(splits))[0].test
+    started = time.perf_counter()
+    model.label(test)
+    seconds = time.perf_counter() - started
+    return Result([(run.seconds, scores["dev"])], scores["test"], seconds, run.gigabytes, out)
+
+
+def run_peer(command: list, task: str, splits: Path, encoder: str, out: Path) -> Result:
+    def score(split: str, answers: str) -> float:
+        return glotfit.score(splits / f"{split}.jsonl", out / f"{answers}.jsonl")["score"]
+
+    run = timed(*command, task, splits, download.fetch(catalogue.find(encoder)), out)
+    times = json.loads((out / "times.json").read_bytes())
+    curve = [
+        (seconds, score("dev", f"dev-{epoch}"))
+        for epoch, seconds in enumerate(accumulate(times["epochs"]), 1)
+    ]
+    return Result(curve, score("test", "test"), times["test"], run.gigabytes, out / "model")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
+    parser.add_argument("peers", nargs="*", help=f"NAME or NAME=PYTHON, of {', '.join(SCRIPTS)}")
+    parser.add_argument("--label", help="the one column to tag, as the peers tag only one")
     parser.add_argument("--encoder", default="xlm-r")
-    parser.add_argument("--out", type=Path, required=True, help="keeps both models")
-    parser.add_argument("--only", choices=("glotfit", "trainer"), help="run one side")
+    parser.add_argument("--seeds", type=int, default=1, help="how many runs of glotfit")
+    parser.add_argument("--epochs", type=int, help="for glotfit, in place of its default")
+    parser.add_argument("--out", type=Path, required=True, help="keeps every model")
     args = parser.parse_args()
-    checkpoint = download.fetch(catalogue.find(args.encoder))
-    seconds = {}
-
-    if args.only != "trainer":
-        run = timed(
-            *GLOTFIT, "train", args.data, "--encoder", args.encoder, "--out", args.out / "glotfit"
-        )
-        test = json.loads((args.out / "glotfit" / "glotfit.json").read_bytes())["scores"]["test"]
-        print(
-            f"glotfit: test {test:.2f}, whole command {run.seconds:.0f} s, {run.gigabytes:.1f} GB"
-        )
-        seconds["glotfit"] = run.seconds
-    if args.only != "glotfit":
-        corpus, _ = prepare(DataSpec(args.data))
-        with scratch() as splits:
-            write_splits(corpus, Path(splits))
-            run = timed(
-                sys.executable, PEERS / "stock_trainer.py", splits, checkpoint, args.out / "trainer"
-            )
-        result = json.loads(run.output.splitlines()[-1])
-        seconds["trainer"] = result["training_seconds"]
-        print(
-            f"Trainer: test {result['test']:.2f}, "
-            f"training alone {seconds['trainer']:.0f} s, {run.gigabytes:.1f} GB"
-        )
-    if len(seconds) == 2:
-        print(f"glotfit is {seconds['trainer'] / seconds['glotfit']:.1f} times as fast")
+    corpus, _ = prepare(DataSpec(args.data, label=args.label))
+    args.out.mkdir(parents=True, exist_ok=True)
+    splits = write_splits(corpus, args.out / "splits")
+    download.fetch(catalogue.find(args.encoder))
+    print("| system | dev, by time | test | texts a second | MB | peak GB |\n" + "|---" * 6 + "|")
+    for peer in args.peers:
+        name, _, python = peer.partition("=")
+        command = [python or sys.executable, PEERS / SCRIPTS[name]]
+        result = run_peer(command, corpus.task, splits, args.encoder, args.out / name)
+        print(result.row(name, len(corpus.test)), flush=True)
+    for seed in range(args.seeds):
+        options = ["--encoder", args.encoder, "--seed", seed]
+        options += ["--epochs", args.epochs] if args.epochs else []
+        result = run_glotfit(splits, options, args.out / f"glotfit-{seed}")
+        print(result.row(f"glotfit, seed {seed}", len(corpus.test)), flush=True)
 
 
 if __name__ == "__main__":

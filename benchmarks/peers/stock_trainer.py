@@ -1,66 +1,94 @@
-"""The stock transformers Trainer at its best settings, on multi-label JSON Lines splits.
+"""The stock transformers Trainer at its best settings, for any of the four tasks."""
 
-Usage: stock_trainer.py SPLITS_FOLDER ENCODER MODEL_OUT. Prints one JSON object last.
-"""
-
-import json
-import sys
-from pathlib import Path
-
-import numpy as np
 import torch
-from sklearn.metrics import f1_score
-from transformers import (
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-    Trainer,
-    TrainingArguments,
-    set_seed,
+import transformers
+from contest import BATCH, EPOCHS, RATE, Contest
+
+IGNORED = -100
+
+contest = Contest()
+labels = contest.labels
+transformers.set_seed(0)
+tokenizer = transformers.AutoTokenizer.from_pretrained(contest.encoder)
+kind = "Token" if contest.by_word else "Sequence"
+model = getattr(transformers, f"AutoModelFor{kind}Classification").from_pretrained(
+    contest.encoder, id2label=dict(enumerate(labels))
 )
 
 
-def main(splits: Path, encoder: str, out: str) -> None:
-    set_seed(0)
-    rows = {
-        name: [json.loads(line) for line in (splits / f"{name}.jsonl").open(encoding="utf-8")]
-        for name in ("train", "dev", "test")
-    }
-    labels = sorted({label for row in rows["train"] for label in row["labels"]})
-    tokenizer = AutoTokenizer.from_pretrained(encoder)
-    data = {
-        name: [
-            dict(
-                tokenizer(row["text"], truncation=True),
-                labels=[float(label in row["labels"]) for label in labels],
-            )
-            for row in split
-        ]
-        for name, split in rows.items()
-    }
-    model = AutoModelForSequenceClassification.from_pretrained(
-        encoder, problem_type="multi_label_classification", id2label=dict(enumerate(labels))
-    )
-    arguments = TrainingArguments(
-        out,
-        num_train_epochs=3,
-        learning_rate=5e-5,
-        per_device_train_batch_size=16,
-        train_sampling_strategy="group_by_length",
-        bf16=torch.cpu._is_avx512_bf16_supported(),
-        use_cpu=True,
-        save_strategy="no",
-        report_to=[],
-    )
-    trainer = Trainer(model, arguments, train_dataset=data["train"], processing_class=tokenizer)
-    result = {"training_seconds": trainer.train().metrics["train_runtime"]}
-    trainer.save_model(out)
-    # Grouping by length also reorders predictions, so they are scored against the returned labels.
-    for name in ("dev", "test"):
-        output = trainer.predict(data[name])
-        predicted = np.asarray(output.predictions) > 0
-        result[name] = 100 * f1_score(output.label_ids > 0.5, predicted, average="micro")
-    print(json.dumps(result))
+def encode(row: dict) -> transformers.BatchEncoding:
+    return tokenizer(row[contest.source], truncation=True, is_split_into_words=contest.by_word)
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3])
+def first_subwords(encoded: transformers.BatchEncoding) -> dict[int, int]:
+    places = reversed(list(enumerate(encoded.word_ids())))
+    return {word: place for place, word in places if word is not None}
+
+
+def example(row: dict) -> dict:
+    encoded, gold = encode(row), row[contest.target]
+    if contest.by_word:
+        targets = [IGNORED] * len(encoded["input_ids"])
+        for word, place in first_subwords(encoded).items():
+            targets[place] = labels.index(gold[word])
+    elif contest.task == "multilabel":
+        targets = [float(label in gold) for label in labels]
+    else:
+        targets = labels.index(gold)
+    return dict(encoded, labels=targets)
+
+
+def answer(row: dict, encoded: transformers.BatchEncoding, logits: torch.Tensor) -> list | str:
+    if contest.task == "multilabel":
+        return [label for label, logit in zip(labels, logits, strict=True) if logit > 0]
+    best = logits.argmax(-1).tolist()
+    if contest.task == "classify":
+        return labels[best]
+    places = first_subwords(encoded)
+    return [labels[best[places.get(word, 0)]] for word in range(len(row["words"]))]
+
+
+@torch.no_grad()
+def predict(rows: list[dict]) -> list:
+    """In batches of like length, which is faster than the Trainer's own `predict`."""
+    model.eval()
+    encoded, answers = [encode(row) for row in rows], [None] * len(rows)
+    order = torch.tensor([len(one["input_ids"]) for one in encoded]).argsort()
+    for batch in map(torch.Tensor.tolist, order.split(BATCH)):
+        inputs = tokenizer.pad([encoded[index] for index in batch], return_tensors="pt")
+        for index, logits in zip(batch, model(**inputs).logits, strict=True):
+            answers[index] = answer(rows[index], encoded[index], logits)
+    return answers
+
+
+class Clock(transformers.TrainerCallback):
+    def on_train_begin(self, *_: object, **__: object) -> None:
+        contest.start()
+
+    def on_epoch_end(self, *_: object, **__: object) -> None:
+        contest.end_epoch(predict)
+
+
+arguments = transformers.TrainingArguments(
+    str(contest.model),
+    num_train_epochs=EPOCHS,
+    learning_rate=RATE,
+    per_device_train_batch_size=BATCH,
+    train_sampling_strategy="group_by_length",
+    bf16=torch.cpu._is_avx512_bf16_supported(),
+    use_cpu=True,
+    save_strategy="no",
+    disable_tqdm=True,
+    report_to=[],
+)
+trainer = transformers.Trainer(
+    model,
+    arguments,
+    transformers.DataCollatorForTokenClassification(tokenizer) if contest.by_word else None,
+    [example(row) for row in contest.train],
+    processing_class=tokenizer,
+    callbacks=[Clock()],
+)
+trainer.train()
+trainer.save_model()
+contest.finish(predict)
