@@ -16,7 +16,7 @@ from fastapi.testclient import TestClient
 import glotfit
 from glotfit.runtime.folder import size
 from glotfit.serve import app, batching
-from glotfit.study.shrinking import Search
+from glotfit.study.shrinking import Search, usual_student
 
 SCRIPT = '<img src=x onerror="document.title=1">'
 
@@ -56,6 +56,20 @@ def test_a_student_that_misses_alone_is_blended_with_the_baseline(
     result = glotfit.shrink(models(task), data[task], out, student=str(encoders()), max_loss=2)
     assert result["after"]["name"].endswith(("distilled) + svm", "distilled) + crf"))
     assert result["after"]["test"] == glotfit.evaluate(out, data[task])["score"]
+
+
+@pytest.mark.parametrize(
+    ("task", "origin", "student"),
+    [
+        ("ner", {"encoder": "FacebookAI/xlm-roberta-base"}, "xlm-r"),
+        ("tag", {"members": [{"name": "crf"}, {"encoder": "mbert"}]}, "mbert"),
+        ("tag", {"encoder": "a-stranger/anything"}, "minilm"),
+        ("classify", {"encoder": "FacebookAI/xlm-roberta-base"}, "minilm"),
+    ],
+)
+def test_words_are_distilled_into_their_own_encoder(models, monkeypatch, task, origin, student):
+    monkeypatch.setitem(models(task).manifest, "origin", origin)
+    assert usual_student(models(task)) == student
 
 
 def test_the_last_resort_keeps_more_pieces_until_the_bound_holds(

@@ -20,7 +20,7 @@ from glotfit.runtime.folder import (
     trained_on,
 )
 from glotfit.runtime.model import Model
-from glotfit.study.shrinking import Search
+from glotfit.study.shrinking import Search, usual_student
 from glotfit.study.trial import Trial
 
 
@@ -31,13 +31,13 @@ def shrink(
     *,
     max_loss: float = 1.0,
     unlabelled: str | os.PathLike[str] | None = None,
-    student: str = "minilm",
+    student: str | None = None,
     seed: int = 0,
     **options: Any,
 ) -> dict[str, Any]:
     """Write a smaller model that loses at most `max_loss` points on dev, with a margin."""
     teacher = model if isinstance(model, Model) else Model(model)
-    target, encoder = Path(out).resolve(), catalogue.find(student)
+    target, encoder = Path(out).resolve(), catalogue.find(student or usual_student(teacher))
     if not max_loss >= 0:
         raise GlotfitError("--max-loss must be 0 or more.")
     if target.is_relative_to(teacher.folder.resolve()):

@@ -269,8 +269,12 @@ def shrink(
         str | None, Option(help="More text to learn from.", metavar="FILE")
     ] = None,
     student: Annotated[
-        str, Option(help="The small encoder to distil into.", metavar="NAME")
-    ] = "minilm",
+        str | None,
+        Option(
+            help="The encoder to distil into: minilm, or for tagging and NER the model's own.",
+            metavar="NAME",
+        ),
+    ] = None,
     dev: p.Dev = None,
     test: p.Test = None,
     sheet: p.Sheet = None,

@@ -13,6 +13,7 @@ from glotfit.baselines import BaselineOptions, quick_baseline
 from glotfit.console import log
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example, digest
+from glotfit.encoders import catalogue
 from glotfit.errors import TrainingFailed
 from glotfit.export.vocabulary import trim
 from glotfit.runtime.folder import (
@@ -34,6 +35,23 @@ from glotfit.training.recipes import Recipe
 BASELINE_SHARE = 0.25
 # The commonest pieces are mostly other languages', so a rare language may need more of them.
 VOCABULARY_SIZES = (30_000, 60_000, 120_000)
+SMALL_ENCODER = "minilm"
+FEWEST_EPOCHS = 2
+
+
+def _own_encoder(model: Model) -> str | None:
+    """Its name in the catalogue. A folder from elsewhere can't make us fetch any other."""
+    origin = model.manifest["origin"]
+    sources = [member.get("encoder") for member in origin.get("members", [origin])]
+    names = {
+        known: name for name, one in catalogue.catalogue().items() for known in (name, one.source)
+    }
+    return next((names[source] for source in sources if source in names), None)
+
+
+def usual_student(teacher: Model) -> str:
+    """Tags need an encoder's knowledge of words, which lies in its width more than its depth."""
+    return (teacher.task.by_word and _own_encoder(teacher)) or SMALL_ENCODER
 
 
 @dataclass(frozen=True)
@@ -95,8 +113,10 @@ class Search:
             return self._accepted(self._distilled(student, 1 / 4, lessons)) or found
         if found := self._accepted(self._with_baseline(half, lessons[0])):
             return found
-        whole = self._distilled(student, 1, lessons)
-        return self._accepted(whole) or self._accepted(self._with_baseline(whole, lessons[0]))
+        # All of the teacher's own encoder would be no smaller than the teacher.
+        own = student.encoder and student.encoder.name == _own_encoder(self.teacher)
+        deep = self._distilled(student, 2 / 3 if own else 1, lessons)
+        return self._accepted(deep) or self._accepted(self._with_baseline(deep, lessons[0]))
 
     def _trimmed_teacher(self) -> Candidate | None:
         folder = self.work / "trimmed"
@@ -116,6 +136,8 @@ class Search:
         corpus, targets = lessons
         layers = recipe.layers(student.encoder.layers)[0]
         trial = replace(student, recipe=recipe, variant=f"{layers} layers, distilled")
+        if (trial.adapted(corpus).epochs or 0) < FEWEST_EPOCHS:
+            trial = replace(trial, recipe=recipe.changed(epochs=FEWEST_EPOCHS))
         return self._trained(trial, corpus, (self.teacher.task, targets))
 
     def _trained(
