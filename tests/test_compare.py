@@ -133,7 +133,7 @@ def test_a_long_budget_goes_to_the_larger_encoder(tmp_path, monkeypatch):
                 next_trial(planner, [Trial(catalogue.find("xlm-r-large")), base], 1), "name", None
             )
         )
-    assert chosen == [None, "xlm-r", "xlm-r-large (24 layers, 8 epochs)"]
+    assert chosen == [None, "xlm-r", "xlm-r-large (24 layers, 4 epochs)"]
 
 
 def test_seeds_give_a_spread(encoders, data, tmp_path):

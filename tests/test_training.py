@@ -12,9 +12,12 @@ from conftest import ROOT, TASKS, cli, python, read
 import glotfit
 from glotfit.baselines import BASELINE_TASKS
 from glotfit.data.example import Example
+from glotfit.data.preparing import DataSpec, prepare
+from glotfit.encoders import catalogue
 from glotfit.export import network as export
 from glotfit.export.int8 import PRECISIONS
 from glotfit.runtime.folder import load_arrays
+from glotfit.study.trial import Trial, run
 from glotfit.tasks.multilabel import Multilabel
 from glotfit.tasks.ner import Ner
 from glotfit.tasks.tag import Tag
@@ -137,7 +140,20 @@ def test_the_recipe_adapts_to_depth_and_size():
         for size in (700, 7000)
     )
     assert small.epochs > 2 * large.epochs
-    assert (large.layers(12), large.layers(24)) == ((10, 6), (20, 12))
+    assert (large.layers(12), large.layers(24)) == ((10, 4), (20, 8))
+
+
+@pytest.mark.parametrize(("patience", "scored"), [(None, [2, 6]), (6, [1, 2, 3, 4, 5, 6])])
+def test_a_large_dev_split_is_scored_less_often(encoders, tmp_path, patience, scored):
+    rows = tiny.reviews(320)
+    train, dev = (
+        tiny.write_csv(tmp_path / name, part)
+        for name, part in (("a.csv", rows[:160]), ("b.csv", rows[160:]))
+    )
+    corpus, _ = prepare(DataSpec(train, dev=dev, test=dev))
+    trial = Trial(catalogue.find(encoders()), recipe=Recipe(epochs=6, patience=patience))
+    outcome, _ = run(trial, corpus, tmp_path / "model", tmp_path / "work")
+    assert [point["epoch"] for point in outcome.curve] == scored
 
 
 def test_a_clue_past_the_window_is_found_and_learned(encoders, tmp_path):

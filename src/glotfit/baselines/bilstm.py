@@ -116,7 +116,6 @@ def fit(job: Job, folder: Path, options: BaselineOptions) -> Fitted:
         embeddings=True,
         head="first",
         learning_rate=LEARNING_RATE,
-        head_learning_rate=None,
         batch_size=32 if len(job.corpus.train) > 1000 else 8,
         epochs=options.epochs or (15 if counts.total() > 200_000 else 25),
         feature_mode="pre",

@@ -17,6 +17,8 @@ def _stop(message: str, status: int) -> None:
 def main() -> None:
     # Imports, vocabularies and corpora make millions of objects, and hardly any cycles.
     gc.set_threshold(200_000)
+    # Torch's large tensors then fault in as a few huge pages. It reads this once, as it loads.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     from glotfit.cli.commands import app
 
     try:

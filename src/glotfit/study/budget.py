@@ -17,12 +17,11 @@ MOST_RUNS = 4
 # Steps up from the default recipe: factors for its frozen layers, dropped layers and epochs.
 _EFFORTS = (
     (1, 1, 1),
-    (2 / 3, 1, 1),
-    (2 / 3, 1, 1.5),
-    (1 / 2, 1, 1.5),
-    (1 / 2, 0, 1.5),
-    (1 / 3, 0, 2),
-    (0, 0, 2.5),
+    (3 / 4, 1, 1),
+    (3 / 4, 1, 2),
+    (3 / 4, 0, 2),
+    (1 / 2, 0, 3),
+    (0, 0, 3),
     (0, 0, 4),
 )
 

@@ -1,5 +1,6 @@
 """How long a trial will take, from its arithmetic and this machine's measured speed."""
 
+import math
 import os
 import time
 from collections.abc import Sequence
@@ -102,7 +103,8 @@ def estimate(trial: Trial, corpus: Corpus) -> Estimate:
     in_training = 1 / rate + outside / max(rate, _BF16_RATE)
     in_prediction = 1 / predicting_rate + outside / max(predicting_rate, _BF16_RATE)
     tuned = kept - frozen
-    passes = train * (frozen + 3 * tuned * epochs) + dev * (frozen + tuned * epochs)
+    dev_passes = math.ceil(epochs / recipe.epochs_between_scores(train, dev))
+    passes = train * (frozen + 3 * tuned * epochs) + dev * (frozen + tuned * dev_passes)
     head = 12 * encoder.width * 1000 * train * epochs / 6 if corpus.task == "tag" else 0
     training = (passes * per_layer + head) * in_training
     steps = epochs * len(corpus.train) / (recipe.batch_size or 1)

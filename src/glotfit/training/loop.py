@@ -25,6 +25,8 @@ from glotfit.training.network import Network
 from glotfit.training.recipes import Recipe
 
 STEPS_BETWEEN_RELEASES = 30
+# A run is a few hundred steps, in which gradients change faster than Adam's usual averages follow.
+SHORT_MEMORY = (0.6, 0.9)
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class Loop:
         self.epoch_steps = -(-len(self.units) // self.batch_size)
         self.steps = self.epoch_steps * (recipe.epochs or 1)
         self.standing = Standing()
+        sizes = (sum(len(one.ids) for one in part) for part in (lessons.train, lessons.dev))
+        self.epochs_between_scores = recipe.epochs_between_scores(*sizes)
 
     def run(self, deadline: float = math.inf) -> Standing:
         """Train, and leave the network at its best epoch."""
@@ -119,10 +123,15 @@ class Loop:
             if clock >= 1 and standing.step < self.steps:
                 standing.hurried = True
                 break
-        score = self.lessons.judge(self.dev_scores())
         loss = standing.loss / (standing.step - epoch * self.epoch_steps)
-        standing.curve.append({"epoch": epoch + 1, "loss": loss, "dev": score})
         standing.loss = 0
+        epochs_left = (self.steps - standing.step) // self.epoch_steps
+        if standing.hurried or epochs_left % self.epochs_between_scores == 0:
+            self._score(epoch, loss)
+
+    def _score(self, epoch: int, loss: float) -> None:
+        standing, score = self.standing, self.lessons.judge(self.dev_scores())
+        standing.curve.append({"epoch": epoch + 1, "loss": loss, "dev": score})
         log.info(f"Epoch {epoch + 1} of {self.recipe.epochs}: loss {loss:.3f}, dev {score:.2f}")
         if standing.best_epoch["epoch"] == epoch + 1:
             standing.best = {
@@ -192,18 +201,20 @@ class Loop:
 def _optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
     rate = recipe.learning_rate or 0
     layers = network.body.tuned_layers()
-    rates: list[tuple[nn.Module, float]] = [
-        (network.head, recipe.head_learning_rate or rate),
-        (network.summed, rate),
-        (network.words, rate),
+    # A table's rows are seldom used, so they keep the long averages.
+    dense = {"betas": SHORT_MEMORY} if recipe.optimizer == "short-adam" else {}
+    settings: list[tuple[nn.Module, dict[str, Any]]] = [
+        (network.head, {"peak": recipe.head_learning_rate or rate, **dense}),
+        (network.summed, {"peak": rate}),
+        (network.words, {"peak": rate}),
         *(
-            (layer, rate * recipe.layer_decay**depth)
+            (layer, {"peak": rate * recipe.layer_decay**depth, **dense})
             for depth, layer in enumerate(reversed(layers))
         ),
     ]
-    groups: list[dict[str, Any]] = [
-        {"params": tuned, "peak": peak}
-        for module, peak in rates
+    groups = [
+        {"params": tuned, **setting}
+        for module, setting in settings
         if (tuned := [value for value in module.parameters() if value.requires_grad])
     ]
     if recipe.optimizer == "radam":

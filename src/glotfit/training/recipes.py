@@ -18,9 +18,9 @@ class Recipe:
     kept: float | None = None  # the share that is kept at all, from the bottom
     embeddings: bool = False
     head: Literal["attention", "first"] = "attention"
-    optimizer: Literal["adamw", "radam"] = "adamw"
+    optimizer: Literal["short-adam", "adamw", "radam"] | None = None
     learning_rate: float | None = None
-    head_learning_rate: float | None = 2e-3  # None: the body's
+    head_learning_rate: float | None = None  # under the papers' head, the body's
     layer_decay: float = 1.0
     batch_size: int | None = None
     epochs: int | None = None
@@ -36,7 +36,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         require_choice("head", self.head, ("attention", "first"))
-        require_choice("optimizer", self.optimizer, ("adamw", "radam"))
+        if self.optimizer:
+            require_choice("optimizer", self.optimizer, ("short-adam", "adamw", "radam"))
         require_choice("feature mode", self.feature_mode, ("pre", "post"))
         if self.segmenter:
             require_choice("segmenter", self.segmenter, SEGMENTERS)
@@ -61,6 +62,10 @@ class Recipe:
             return kept, kept
         return kept, min(kept - 1, round(depth * (self.frozen or 0)))
 
+    def epochs_between_scores(self, train_size: int, dev_size: int) -> int:
+        """A large dev split is scored every few epochs, or it would take much of the time."""
+        return 1 if self.patience else max(1, math.ceil(dev_size / max(train_size, 1) / DEV_SHARE))
+
     def adapted(self, corpus: Corpus, depth: int, width: int) -> "Recipe":
         examples, shallow = max(len(corpus.train), 1), depth <= 6
         usual = _USUAL[corpus.task]
@@ -78,8 +83,12 @@ class Recipe:
         return replace(
             shape,
             learning_rate=self.learning_rate or rate,
+            head_learning_rate=self.head_learning_rate
+            or (usual.head_rate if self.head == "attention" else None),
+            # Small batches are too noisy for short averages.
+            optimizer=self.optimizer or ("short-adam" if batch_size >= 16 else "adamw"),
             batch_size=batch_size,
-            epochs=self.epochs or min(round(epochs), MOST_EPOCHS),
+            epochs=self.epochs or min(math.ceil(epochs - 0.1), MOST_EPOCHS),
         )
 
 
@@ -89,16 +98,18 @@ class _Usual(NamedTuple):
     epochs: int  # for so many examples or more
     examples: int
     growth: float  # how fast the epochs rise as the examples fall
+    head_rate: float = 2e-3
 
 
 # Tags depend on lower layers than a text's meaning does.
 _USUAL = {
-    "classify": _Usual(1 / 2, 2e-4, 2, 7000, 1 / 2),
-    "multilabel": _Usual(1 / 2, 2e-4, 2, 7000, 1 / 2),
-    "tag": _Usual(1 / 4, 3e-4, 3, 25_000, 1 / 5),
-    "ner": _Usual(1 / 3, 2e-4, 2, 25_000, 1 / 3),
+    "classify": _Usual(1 / 3, 2e-4, 1, 7000, 2 / 3),
+    "multilabel": _Usual(1 / 3, 2e-4, 1, 7000, 2 / 3),
+    "tag": _Usual(1 / 4, 3e-4, 3, 25_000, 0, head_rate=6e-3),
+    "ner": _Usual(1 / 3, 2e-4, 2, 25_000, 1 / 7),
 }
 MANY_LABELS, FEWEST_STEPS, MOST_EPOCHS = 20, 150, 30
+DEV_SHARE = 0.3
 SETTINGS = tuple(field.name for field in fields(Recipe))
 _BOUNDS = {
     **dict.fromkeys(
@@ -110,7 +121,12 @@ _BOUNDS = {
 }
 
 _PLAIN = Recipe(
-    frozen=0, kept=1, embeddings=True, head="first", head_learning_rate=None, dropout=0.1
+    frozen=0,
+    kept=1,
+    embeddings=True,
+    head="first",
+    optimizer="adamw",
+    dropout=0.1,
 )
 _VIETNAMESE = replace(
     _PLAIN,
