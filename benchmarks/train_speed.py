@@ -14,8 +14,10 @@ from pathlib import Path
 from common import GLOTFIT, PEERS, timed, write_splits
 
 import glotfit
+from glotfit.data.example import Example
 from glotfit.data.preparing import DataSpec, prepare
 from glotfit.encoders import catalogue, download
+from glotfit.runtime.folder import size
 
 SCRIPTS = {
     "trainer": "stock_trainer.py",
@@ -34,28 +36,27 @@ class Result:
 
     def row(self, name: str, texts: int) -> str:
         curve = "; ".join(f"{dev:.2f} at {seconds:.0f} s" for seconds, dev in self.curve)
-        megabytes = sum(file.stat().st_size for file in self.model.rglob("*")) / 1e6
         return (
             f"| {name} | {curve} | {self.test:.2f} | {texts / self.test_seconds:.0f} "
-            f"| {megabytes:.0f} | {self.gigabytes:.1f} |"
+            f"| {size(self.model) / 1e6:.0f} | {self.gigabytes:.1f} |"
         )
 
 
-def run_glotfit(splits: Path, options: list, out: Path) -> Result:
+def run_glotfit(splits: Path, test: list[Example], options: list, out: Path) -> Result:
     run = timed(*GLOTFIT, "train", splits, *options, "--out", out)
-    scores = json.loads((out / "glotfit.json").read_bytes())["scores"]
-    model, test = glotfit.load(out), prepare(DataSpec(splits))[0].test
+    model = glotfit.load(out)
+    scores = model.manifest["scores"]
     started = time.perf_counter()
     model.label(test)
     seconds = time.perf_counter() - started
     return Result([(run.seconds, scores["dev"])], scores["test"], seconds, run.gigabytes, out)
 
 
-def run_peer(command: list, task: str, splits: Path, encoder: str, out: Path) -> Result:
+def run_peer(command: list, task: str, splits: Path, encoder: Path, out: Path) -> Result:
     def score(split: str, answers: str) -> float:
         return glotfit.score(splits / f"{split}.jsonl", out / f"{answers}.jsonl")["score"]
 
-    run = timed(*command, task, splits, download.fetch(catalogue.find(encoder)), out)
+    run = timed(*command, task, splits, encoder, out)
     times = json.loads((out / "times.json").read_bytes())
     curve = [
         (seconds, score("dev", f"dev-{epoch}"))
@@ -71,23 +72,21 @@ def main() -> None:
     parser.add_argument("--label", help="the one column to tag, as the peers tag only one")
     parser.add_argument("--encoder", default="xlm-r")
     parser.add_argument("--seeds", type=int, default=1, help="how many runs of glotfit")
-    parser.add_argument("--epochs", type=int, help="for glotfit, in place of its default")
     parser.add_argument("--out", type=Path, required=True, help="keeps every model")
     args = parser.parse_args()
     corpus, _ = prepare(DataSpec(args.data, label=args.label))
     args.out.mkdir(parents=True, exist_ok=True)
     splits = write_splits(corpus, args.out / "splits")
-    download.fetch(catalogue.find(args.encoder))
+    weights = download.fetch(catalogue.find(args.encoder))
     print("| system | dev, by time | test | texts a second | MB | peak GB |\n" + "|---" * 6 + "|")
     for peer in args.peers:
         name, _, python = peer.partition("=")
         command = [python or sys.executable, PEERS / SCRIPTS[name]]
-        result = run_peer(command, corpus.task, splits, args.encoder, args.out / name)
+        result = run_peer(command, corpus.task, splits, weights, args.out / name)
         print(result.row(name, len(corpus.test)), flush=True)
     for seed in range(args.seeds):
         options = ["--encoder", args.encoder, "--seed", seed]
-        options += ["--epochs", args.epochs] if args.epochs else []
-        result = run_glotfit(splits, options, args.out / f"glotfit-{seed}")
+        result = run_glotfit(splits, corpus.test, options, args.out / f"glotfit-{seed}")
         print(result.row(f"glotfit, seed {seed}", len(corpus.test)), flush=True)
 
 
