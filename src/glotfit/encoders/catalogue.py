@@ -81,16 +81,22 @@ def for_language(language: str | None) -> list[Encoder]:
     ]
 
 
-def find(name: str | os.PathLike[str]) -> Encoder:
-    name, known = os.fspath(name), catalogue()
-    for encoder in known.values():
+def listed(name: str) -> Encoder | None:
+    for encoder in catalogue().values():
         if name.lower() in (encoder.name.lower(), encoder.source.lower()):
             return encoder
+    return None
+
+
+def find(name: str | os.PathLike[str]) -> Encoder:
+    name = os.fspath(name)
+    if encoder := listed(name):
+        return encoder
     if name and (folder := Path(name).expanduser().resolve()).is_dir():
         return Encoder(folder.name, str(folder)).as_in(folder)
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
         return Encoder(name, name)
     raise GlotfitError(
         f"Unknown encoder {name!r}. Give a folder, a hub id such as FacebookAI/xlm-roberta-base, "
-        f"or one of: {', '.join(known)}."
+        f"or one of: {', '.join(catalogue())}."
     )

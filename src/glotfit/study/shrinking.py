@@ -9,7 +9,6 @@ from typing import Any
 
 from scipy.sparse import csr_array
 
-from glotfit.baselines import BaselineOptions, quick_baseline
 from glotfit.console import log
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example, digest
@@ -26,7 +25,7 @@ from glotfit.runtime.model import Model
 from glotfit.runtime.onnx_scorer import OnnxScorer
 from glotfit.study import distil, statistics
 from glotfit.study.blend import write_blend
-from glotfit.study.trial import Trial, run
+from glotfit.study.trial import Trial, quick_trial, run
 from glotfit.tasks.base import Task
 from glotfit.tasks.measure import Measure, Tally
 from glotfit.training.job import Job
@@ -42,11 +41,8 @@ FEWEST_EPOCHS = 2
 def _own_encoder(model: Model) -> str | None:
     """Its name in the catalogue. A folder from elsewhere can't make us fetch any other."""
     origin = model.manifest["origin"]
-    sources = [member.get("encoder") for member in origin.get("members", [origin])]
-    names = {
-        known: name for name, one in catalogue.catalogue().items() for known in (name, one.source)
-    }
-    return next((names[source] for source in sources if source in names), None)
+    sources = [member.get("encoder", "") for member in origin.get("members", [origin])]
+    return next((one.name for one in map(catalogue.listed, sources) if one), None)
 
 
 def usual_student(teacher: Model) -> str:
@@ -153,8 +149,7 @@ class Search:
 
     @cached_property
     def _baseline(self) -> Path | None:
-        name, metric = quick_baseline(self.corpus.task), self.teacher.manifest["metric"]
-        trial = Trial(baseline=name, options=BaselineOptions(quick=True), metric=metric)
+        trial = quick_trial(self.corpus.task, self.teacher.manifest["metric"])
         return self._trained(trial, self.corpus)
 
     def _with_baseline(self, student: Path | None, seen: Corpus) -> Path | None:

@@ -105,6 +105,11 @@ class Trial:
         return self.recipe.adapted(corpus, self.encoder.layers, self.encoder.width)
 
 
+def quick_trial(task: str, metric: str | None = None) -> Trial:
+    """The task's SVM or CRF, with no search over its settings."""
+    return Trial(baseline=quick_baseline(task), options=BaselineOptions(quick=True), metric=metric)
+
+
 def data_key(corpus: Corpus, metric: str | None) -> str:
     """Trials that share it can be compared and blended."""
     return digest([corpus.layout, corpus.fingerprint, Measure.of(corpus, metric).metric])
@@ -268,8 +273,7 @@ def _with_features(trial: Trial, corpus: Corpus, folder: Path, work: Path) -> Co
     shared = set.intersection(*(set(one.tags) for one in corpus.train + corpus.dev))
     _require_columns(trial, sorted(shared), corpus.name)
     tagged = replace(corpus, layout=replace(corpus.layout, task="tag", labels=trial.features))
-    quick = Trial(baseline=quick_baseline("tag"), options=BaselineOptions(quick=True))
-    run(quick, tagged, inside, work / "tagging")
+    run(quick_trial("tag"), tagged, inside, work / "tagging")
     return corpus.with_splits(dev=Model(inside).label(corpus.dev))
 
 

@@ -128,6 +128,8 @@ class Loop:
         epochs_left = (self.steps - standing.step) // self.epoch_steps
         if standing.hurried or epochs_left % self.epochs_between_scores == 0:
             self._score(epoch, loss)
+            stalled = standing.epochs_without_gain >= (self.recipe.patience or math.inf)
+            standing.finished = standing.step == self.steps or standing.hurried or stalled
 
     def _score(self, epoch: int, loss: float) -> None:
         standing, score = self.standing, self.lessons.judge(self.dev_scores())
@@ -137,8 +139,6 @@ class Loop:
             standing.best = {
                 name: value.clone() for name, value in self.network.tuned_state().items()
             }
-        stalled = standing.epochs_without_gain >= (self.recipe.patience or math.inf)
-        standing.finished = standing.step == self.steps or standing.hurried or stalled
 
     def _step(self, batch: list[Unit], position: float) -> float:
         torch.manual_seed(self.seed * 1_000_003 + self.standing.step)  # dropout survives a resume
