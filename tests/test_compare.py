@@ -136,6 +136,17 @@ def test_a_long_budget_goes_to_the_larger_encoder(tmp_path, monkeypatch):
     assert chosen == [None, "xlm-r", "xlm-r-large (24 layers, 4 epochs)"]
 
 
+def test_a_better_encoder_gives_up_an_epoch_to_fit_the_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr("glotfit.study.budget.fits_in_memory", lambda *_: True)
+    corpus = read([(f"text {n} " * 100, "ab"[n % 2]) for n in range(2000)])
+    large, base = (Trial(catalogue.find(name)) for name in ("xlm-r-large", "xlm-r"))
+    planner = Planner(corpus, Store(tmp_path / "out", tmp_path / "work"), Trial())
+    planner.deadline = time.monotonic() + planner.cost(large) + planner.reserved
+    chosen = next_trial(planner, [large, base], 1)
+    assert chosen.encoder.name == "xlm-r-large"
+    assert chosen.adapted(corpus).epochs == large.adapted(corpus).epochs - 1
+
+
 def test_seeds_give_a_spread(encoders, data, tmp_path):
     results = glotfit.compare(
         data["multilabel"], tmp_path / "run", encoders=[encoders()], seeds=2, epochs=6

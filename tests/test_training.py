@@ -140,7 +140,15 @@ def test_the_recipe_adapts_to_depth_and_size():
         for size in (700, 7000)
     )
     assert small.epochs > 2 * large.epochs
-    assert (large.layers(12), large.layers(24)) == ((10, 4), (20, 8))
+    assert (large.layers(12), large.layers(24)) == ((10, 2), (20, 4))
+
+
+@pytest.mark.parametrize(("tags", "epochs"), [(17, 2), (40, 3)])
+def test_a_large_tag_set_gets_another_epoch(tmp_path, tags, epochs):
+    path = tmp_path / "tags.jsonl"
+    rows = [{"words": [f"w{n}", "on"], "upos": [f"T{n % tags}", "T0"]} for n in range(2000)]
+    path.write_text("\n".join(map(json.dumps, rows)))
+    assert Recipe().adapted(read(path), 12, 768).epochs == epochs
 
 
 @pytest.mark.parametrize(("patience", "scored"), [(None, [2, 6]), (6, [1, 2, 3, 4, 5, 6])])

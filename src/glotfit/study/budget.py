@@ -14,8 +14,9 @@ from glotfit.study.trial import Trial, data_key
 from glotfit.training.recipes import Recipe
 
 MOST_RUNS = 4
-# Steps up from the default recipe: factors for its frozen layers, dropped layers and epochs.
+# Factors for the default recipe's frozen layers, dropped layers and epochs.
 _EFFORTS = (
+    (1, 1, 2 / 3),  # a better encoder gains more than the last epochs do
     (1, 1, 1),
     (3 / 4, 1, 1),
     (3 / 4, 1, 2),
@@ -86,20 +87,20 @@ def next_trial(planner: Planner, starts: Sequence[Trial], seeds: int) -> Trial |
 
 
 def _efforts(trial: Trial, corpus: Corpus) -> Iterator[Trial]:
-    yield trial
     if trial.recipe != Recipe() or not trial.encoder:
-        return  # the user chose these settings
+        yield trial  # the user chose these settings
+        return
     usual = trial.adapted(corpus)
     depth = trial.encoder.layers
     kept, frozen = usual.layers(depth)
-    start = np.array([frozen, depth - kept, usual.epochs])
+    default = (frozen, depth - kept, usual.epochs)
     # Points between the steps too, so that little of a budget is left over.
     points = np.concatenate([np.linspace(*pair, 5) for pair in pairwise(_EFFORTS)])
-    _, *shapes = dict.fromkeys(map(tuple, np.rint(points * start).astype(int).tolist()))
-    for frozen, dropped, epochs in shapes:
+    for shape in dict.fromkeys(map(tuple, np.rint(points * default).astype(int).tolist())):
+        frozen, dropped, epochs = shape
         recipe = Recipe(frozen=frozen / depth, kept=1 - dropped / depth, epochs=epochs)
-        variant = f"{depth - dropped - frozen} layers, {epochs} epochs"
-        yield replace(trial, recipe=recipe, variant=variant)
+        variant = f"{depth - dropped - frozen} layers, {epochs} epoch{'s' * (epochs > 1)}"
+        yield trial if shape == default else replace(trial, recipe=recipe, variant=variant)
 
 
 def _lighter(trial: Trial, corpus: Corpus) -> Trial:

@@ -69,17 +69,13 @@ class Recipe:
     def adapted(self, corpus: Corpus, depth: int, width: int) -> "Recipe":
         examples, shallow = max(len(corpus.train), 1), depth <= 6
         usual = _USUAL[corpus.task]
-        frozen = min(usual.frozen, 1 / 3 if shallow else 1) if self.frozen is None else self.frozen
+        frozen = usual.frozen if self.frozen is None else self.frozen
         shape = replace(self, frozen=frozen, kept=self.kept or (1 if shallow else 5 / 6))
         kept_layers, frozen_layers = shape.layers(depth)
         # Wider and deeper stacks diverge at lower rates.
         narrowness = (768 / width) ** (0.6 if width < 768 else 2)
         rate = usual.rate * narrowness * math.sqrt(4 / max(kept_layers - frozen_layers, 4))
         batch_size = self.batch_size or (32 if examples >= 3000 else 16 if examples >= 300 else 8)
-        epochs = usual.epochs * (usual.examples / examples) ** usual.growth
-        if not TASKS[corpus.task].by_word and len(corpus.label_counts("train")) > MANY_LABELS:
-            epochs *= 1.5
-        epochs = max(epochs, usual.epochs, FEWEST_STEPS * batch_size / examples)
         return replace(
             shape,
             learning_rate=self.learning_rate or rate,
@@ -88,27 +84,33 @@ class Recipe:
             # Small batches are too noisy for short averages.
             optimizer=self.optimizer or ("short-adam" if batch_size >= 16 else "adamw"),
             batch_size=batch_size,
-            epochs=self.epochs or min(math.ceil(epochs - 0.1), MOST_EPOCHS),
+            epochs=self.epochs or _usual_epochs(corpus, examples, batch_size),
         )
+
+
+def _usual_epochs(corpus: Corpus, examples: int, batch_size: int) -> int:
+    # Each word is a lesson, so a small corpus of words needs no more passes than a large one.
+    epochs = 2 if TASKS[corpus.task].by_word else (TEXTS_FOR_ONE_EPOCH / examples) ** (2 / 3)
+    if len(corpus.label_counts("train")) > MANY_LABELS:
+        epochs *= 1.5
+    epochs = max(epochs, 1, FEWEST_STEPS * batch_size / examples)
+    return min(math.ceil(epochs - 0.1), MOST_EPOCHS)  # a tenth over is not worth another epoch
 
 
 class _Usual(NamedTuple):
     frozen: float
     rate: float  # for four tuned layers of width 768
-    epochs: int  # for so many examples or more
-    examples: int
-    growth: float  # how fast the epochs rise as the examples fall
     head_rate: float = 2e-3
 
 
-# Tags depend on lower layers than a text's meaning does.
+# Freezing saves little in a single epoch, which is all that a large corpus of texts gets.
 _USUAL = {
-    "classify": _Usual(1 / 3, 2e-4, 1, 7000, 2 / 3),
-    "multilabel": _Usual(1 / 3, 2e-4, 1, 7000, 2 / 3),
-    "tag": _Usual(1 / 4, 3e-4, 3, 25_000, 0, head_rate=6e-3),
-    "ner": _Usual(1 / 3, 2e-4, 2, 25_000, 1 / 7),
+    "classify": _Usual(1 / 6, 2e-4),
+    "multilabel": _Usual(1 / 6, 2e-4),
+    "tag": _Usual(1 / 4, 3e-4, head_rate=6e-3),
+    "ner": _Usual(1 / 3, 2e-4),
 }
-MANY_LABELS, FEWEST_STEPS, MOST_EPOCHS = 20, 150, 30
+TEXTS_FOR_ONE_EPOCH, MANY_LABELS, FEWEST_STEPS, MOST_EPOCHS = 7000, 20, 150, 30
 DEV_SHARE = 0.3
 SETTINGS = tuple(field.name for field in fields(Recipe))
 _BOUNDS = {
