@@ -52,7 +52,7 @@ def run_glotfit(splits: Path, test: list[Example], options: list, out: Path) -> 
     return Result([(run.seconds, scores["dev"])], scores["test"], seconds, run.gigabytes, out)
 
 
-def run_peer(command: list, task: str, splits: Path, encoder: Path, out: Path) -> Result:
+def run_peer(command: list, task: str, splits: Path, encoder: str, out: Path) -> Result:
     def score(split: str, answers: str) -> float:
         return glotfit.score(splits / f"{split}.jsonl", out / f"{answers}.jsonl")["score"]
 
@@ -77,12 +77,13 @@ def main() -> None:
     corpus, _ = prepare(DataSpec(args.data, label=args.label))
     args.out.mkdir(parents=True, exist_ok=True)
     splits = write_splits(corpus, args.out / "splits")
-    weights = download.fetch(catalogue.find(args.encoder))
+    encoder = catalogue.find(args.encoder)
+    download.fetch(encoder)  # not in the first timed run
     print("| system | dev, by time | test | texts a second | MB | peak GB |\n" + "|---" * 6 + "|")
     for peer in args.peers:
         name, _, python = peer.partition("=")
         command = [python or sys.executable, PEERS / SCRIPTS[name]]
-        result = run_peer(command, corpus.task, splits, weights, args.out / name)
+        result = run_peer(command, corpus.task, splits, encoder.source, args.out / name)
         print(result.row(name, len(corpus.test)), flush=True)
     for seed in range(args.seeds):
         options = ["--encoder", args.encoder, "--seed", seed]
