@@ -223,6 +223,21 @@ def test_int8_that_wrecks_a_model_is_not_shipped(encoders, data, tmp_path, monke
     assert scores(model)["test"] > 90
 
 
+@pytest.mark.parametrize(("loss", "precision"), [(0.5, PRECISIONS[0]), (10, PRECISIONS[-1])])
+def test_int8_stays_unless_it_loses_more_than_chance(
+    encoders, data, tmp_path, monkeypatch, loss, precision
+):
+    real = export.export
+
+    def flattered(trained, job, folder):
+        trained.standing.best_epoch["dev"] += loss
+        return real(trained, job, folder)
+
+    monkeypatch.setattr(export, "export", flattered)
+    model = glotfit.train(data["classify"], tmp_path / "m", encoder=encoders())
+    assert model.manifest["system"]["precision"] == precision.name
+
+
 def test_label_names_survive_a_new_process(encoders, tmp_path):
     names = dict(zip(["ngon", "đắt", "chậm", "kass"], ["z", "a", "10", "2"], strict=True))
     rows = [

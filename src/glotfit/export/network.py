@@ -1,5 +1,6 @@
 """A whole network as ONNX, in the lowest precision that keeps its dev score."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,16 @@ from glotfit.export.bodies import BodyWriter, Grid, body_writer
 from glotfit.export.graph import Graph, array, ints
 from glotfit.export.int8 import PRECISIONS, Precision, look_up, products
 from glotfit.runtime.onnx_scorer import OnnxScorer
+from glotfit.tasks.base import GOLD
 from glotfit.training.fitting import Trained
 from glotfit.training.heads import FirstSubword, WordEdges
 from glotfit.training.job import Fitted, Job
 from glotfit.training.network import Network
 
 TOLERANCE = 0.3  # points of the dev score that int8 may cost
+# Int8 flips an answer or two in a hundred, either way. On a small dev split that alone moves the
+# score, by about this many points over the root of its number of answers.
+CHANCE = 12
 
 
 def export(
@@ -25,6 +30,8 @@ def export(
     write_body = write_body or body_writer(trained.network, trained.windows)
     system = {"kind": "onnx", "features": job.features} | trained.subwords.save(folder)
     wanted = trained.standing.best_epoch["dev"]
+    answers = job.measure.tally(job.corpus.dev, job.corpus.dev).counts[..., GOLD].sum()
+    tolerance = max(TOLERANCE, CHANCE / math.sqrt(max(answers, 1)))
     for precision in PRECISIONS:
         build(trained.network, write_body, precision).save(folder)
         scorer = OnnxScorer(folder, system, job.task, trained.subwords)
@@ -36,7 +43,7 @@ def export(
         log.info(
             f"Exported as {precision.name}: dev {score:.2f}, against {wanted:.2f} in training."
         )
-        if score >= wanted - TOLERANCE or job.is_overdue:
+        if score >= wanted - tolerance or job.is_overdue:
             break
     return Fitted(
         system | {"probe": probe}, scores, trained.standing.curve, trained.standing.hurried
