@@ -18,6 +18,7 @@ from glotfit.export import network as export
 from glotfit.export.int8 import PRECISIONS
 from glotfit.runtime.folder import load_arrays
 from glotfit.study.trial import Trial, run
+from glotfit.tasks.measure import Measure
 from glotfit.tasks.multilabel import Multilabel
 from glotfit.tasks.ner import Ner
 from glotfit.tasks.tag import Tag
@@ -302,10 +303,20 @@ def test_feats_by_feature_can_give_an_unseen_bundle():
     task = Tag.learn(corpus)
     gold = read([{"words": ["c"], "feats": ["Case=Ine|Number=Sing"]}]).train
     rows = task.targets(gold).toarray()
-    chosen = task.tuned(
-        gold, rows, lambda predicted: list(predicted[0].tags["feats"]) == gold[0].tags["feats"]
+    chosen, score = Measure.of(corpus).tune(task, gold, rows)
+    assert (chosen.decoding, score) == ("features", 100)
+
+
+def test_the_threshold_serves_the_metric():
+    """Finding the rare label takes a threshold that lets in two wrong common ones."""
+    rows = [(("common",), [0.9, 0])] * 20 + [(("rare",), [0, 0.3])] + [((), [0.4, 0])] * 2
+    dev = [Example("a", labels=labels) for labels, _ in rows]
+    task, scores = Multilabel(["common", "rare"]), np.array([row for _, row in rows])
+    micro, macro, recall = (
+        Measure("multilabel", metric).tune(task, dev, scores)[0].threshold
+        for metric in ("micro_f1", "macro_f1", "recall")
     )
-    assert chosen.decoding == "features"
+    assert macro <= 0.3 < 0.4 < micro == recall
 
 
 def test_a_category_gets_at_most_one_polarity():

@@ -1,7 +1,7 @@
 """What every task provides. Scores are probabilities: a row for each text, or each word."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -14,8 +14,9 @@ from glotfit.data.example import Example
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from glotfit.tasks.measure import Measure
+
 Item = tuple[str, Hashable]  # a label and where it applies; right if gold has the same
-Judge = Callable[[Sequence[Example]], float]  # the dev score of these predictions
 CORRECT, PREDICTED, GOLD = range(3)
 
 
@@ -89,7 +90,7 @@ class Task(ABC):
         shape = (len(ends) - 1, len(self.labels))
         return csr_array((np.ones(len(columns), np.float32), columns, ends), shape=shape)
 
-    def tuned(self, dev: Sequence[Example], scores: np.ndarray, judge: Judge) -> Self:
+    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: "Measure") -> Self:
         """This task with its decoding chosen on dev."""
         return self
 

@@ -103,5 +103,8 @@ class Measure:
 
     def tune(self, task: Task, dev: Sequence[Example], scores: np.ndarray) -> tuple[Task, float]:
         """The task with its decoding chosen on dev, and the dev score it then gives."""
-        task = task.tuned(dev, scores, lambda predicted: self.tally(dev, predicted).score)
-        return task, self.tally(dev, task.decode(dev, scores)).score
+        task = task.tuned(dev, scores, self)
+        return task, self.score(task, dev, scores)
+
+    def score(self, task: Task, gold: Sequence[Example], scores: np.ndarray) -> float:
+        return self.tally(gold, task.decode(gold, scores)).score

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from glotfit.data.cells import POLARITY_MARK
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example
-from glotfit.tasks.base import Judge, Task, precision_recall_f1
+from glotfit.tasks.base import Task
+
+if TYPE_CHECKING:
+    from glotfit.tasks.measure import Measure
 
 _THRESHOLDS = np.arange(4, 91, 2) / 100
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
@@ -58,15 +61,17 @@ class Multilabel(Task):
             chosen[rows, scores.argmax(axis=1)] = True
         return chosen
 
-    def tuned(self, dev: Sequence[Example], scores: np.ndarray, judge: Judge) -> Self:
+    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: "Measure") -> Self:
         if self.fixed:
             return self
         gold = self.targets(dev).toarray() > 0
         counts = [
-            ((chosen & gold).sum(), chosen.sum(), gold.sum())
+            np.stack([chosen & gold, chosen, gold], axis=-1).sum(axis=0)
             for chosen in (self._chosen(scores, threshold) for threshold in _THRESHOLDS)
         ]
-        f1 = precision_recall_f1(np.array(counts))[2]
+        # Precision or recall alone would push the threshold to one end.
+        metric = "macro_f1" if measure.metric == "macro_f1" else self.default_metric
+        f1 = self.metrics(np.array(counts), self.labels)[metric]
         # A broad peak carries over to new text better than a spike does; ties go to one half.
         smooth = np.convolve(np.pad(f1, 2, "edge"), _SMOOTHING, "valid")
         best = (smooth - 1e-6 * abs(_THRESHOLDS - 0.5)).argmax()

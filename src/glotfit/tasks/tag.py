@@ -6,13 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example
-from glotfit.tasks.base import Item, Judge, Task, by_example, precision_recall_f1
+from glotfit.tasks.base import Item, Task, by_example, precision_recall_f1
+
+if TYPE_CHECKING:
+    from glotfit.tasks.measure import Measure
 
 FEATS = "feats"
 EXACT_FEATS = "feats_exact"
@@ -98,9 +101,9 @@ class Tag(Task):
             ] = 1
         return matrix
 
-    def tuned(self, dev: Sequence[Example], scores: np.ndarray, judge: Judge) -> Self:
+    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: "Measure") -> Self:
         choices = [replace(self, decoding=way) for way in (DECODINGS if self.features else ())]
-        return max(choices, key=lambda task: judge(task.decode(dev, scores)), default=self)
+        return max(choices, key=lambda task: measure.score(task, dev, scores), default=self)
 
     def decode(self, examples: Sequence[Example], scores: np.ndarray) -> list[Example]:
         columns = []
