@@ -59,7 +59,8 @@ def test_real_minilm_learns(tmp_path):
 def test_every_architecture_goes_the_whole_way(encoders, data, tmp_path, kind, task):
     result = cli("train", data[task], "--encoder", encoders(kind), "--out", tmp_path / "m")
     assert result.status == 0, result.err
-    assert ("plain fine-tuning" in result.err) == (kind == "modernbert")
+    # Of so few layers, only the recipe for words would freeze one.
+    assert ("plain fine-tuning" in result.err) == ((kind, task) == ("modernbert", "ner"))
     model = glotfit.load(tmp_path / "m")
     assert scores(model)["test"] > 85
     short, long = "Mari ngon", "quán này rất đắt " * 40

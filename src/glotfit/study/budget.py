@@ -93,7 +93,7 @@ def _efforts(trial: Trial, corpus: Corpus) -> Iterator[Trial]:
     usual = trial.adapted(corpus)
     depth = trial.encoder.layers
     kept, frozen = usual.layers(depth)
-    default = (frozen, depth - kept, usual.epochs)
+    default = (frozen, depth - kept, usual.epochs or 1)
     # Points between the steps too, so that little of a budget is left over.
     points = np.concatenate([np.linspace(*pair, 5) for pair in pairwise(_EFFORTS)])
     for shape in dict.fromkeys(map(tuple, np.rint(points * default).astype(int).tolist())):
