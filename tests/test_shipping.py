@@ -14,6 +14,7 @@ from conftest import COMMAND, ROOT, TASKS, cli, python
 from fastapi.testclient import TestClient
 
 import glotfit
+from glotfit.export.vocabulary import likeliest_unused
 from glotfit.runtime.folder import size
 from glotfit.serve import app, batching
 from glotfit.study.shrinking import Search, usual_student
@@ -91,6 +92,15 @@ def test_the_last_resort_keeps_more_pieces_until_the_bound_holds(
     assert tried == [1, 2]
     small = glotfit.load(tmp_path / "small")
     assert small.scorer.subwords.framing.vocabulary < teacher.scorer.subwords.framing.vocabulary
+
+
+def test_trimming_prefers_the_language_to_commoner_pieces_of_others():
+    english = ["▁the", "▁with", "▁which", "▁there", "▁other"]
+    seen, unseen = ["▁người", "▁trường", "▁thường", "▁mười"], ["▁đường", "▁cười"]
+    pieces = english + seen + unseen
+    ranked = [pieces[at] for at in likeliest_unused(pieces, [one in seen for one in pieces])]
+    assert set(ranked[:2]) == set(unseen) and set(ranked[2:]) == set(english)
+    assert likeliest_unused(seen, [True] * len(seen)) == []
 
 
 def test_shrink_writes_nothing_that_misses_the_bound(data, tmp_path):

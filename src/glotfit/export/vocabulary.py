@@ -7,6 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
 from tokenizers import Tokenizer
 
 from glotfit.data.example import Example
@@ -17,6 +21,23 @@ from glotfit.text.subwords import Subwords
 
 def _script(character: str) -> str:
     return unicodedata.name(character, "").partition(" ")[0] if character.isalpha() else ""
+
+
+def likeliest_unused(pieces: Sequence[str], used: Sequence[bool]) -> list[int]:
+    """The places of the unused pieces, from the likeliest in the language of the used ones.
+
+    `pieces` come commonest first, but the commonest are mostly other languages'.
+    """
+    if all(used):
+        return []
+    spelling = CountVectorizer(analyzer="char", ngram_range=(1, 3)).fit_transform(
+        f"{piece}$" for piece in pieces
+    )
+    rarity = np.log(np.arange(len(pieces)) + 100)[:, None]
+    features = sparse.hstack([spelling, rarity - rarity.mean()], "csr")
+    classifier = LogisticRegression(C=0.3, solver="liblinear", random_state=0).fit(features, used)
+    order = np.argsort(-classifier.decision_function(features), kind="stable")
+    return [place for place in order.tolist() if not used[place]]
 
 
 def trim(
@@ -44,18 +65,20 @@ def trim(
     scripts = {_script(character) for character in alphabet} | {""}
     bare = [piece.removeprefix("▁").removeprefix("##") for piece in pieces]
     # The special tokens keep their ids, and single characters let any other word be spelled.
-    kept = set(range(max([*framing.prefix, *framing.suffix, framing.unknown]) + 1))
-    kept |= {
+    used = set(range(max([*framing.prefix, *framing.suffix, framing.unknown]) + 1))
+    used |= {number for ids in subwords.of_texts(texts) for number in ids}
+    kept = used | {
         number
         for number, piece in enumerate(bare)
         if len(piece) <= 1 and _script(piece or " ") in scripts
     }
-    kept |= {number for ids in subwords.of_texts(texts) for number in ids}
-    likely = [
+    possible = [
         number
         for number in by_frequency
-        if number not in kept and alphabet.issuperset(bare[number])
+        if number in used or (number not in kept and alphabet.issuperset(bare[number]))
     ]
+    places = likeliest_unused([pieces[n] for n in possible], [n in used for n in possible])
+    likely = [possible[place] for place in places]
     rows = sorted(
         number
         for number in kept.union(likely[: max(0, size - len(kept))])
