@@ -10,9 +10,12 @@ from glotfit.console import Progress
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example, copy_key
 from glotfit.runtime.model import Model, in_chunks
+from glotfit.study.trial import Trial
 
-# The cap on characters keeps the time in bounds when texts are long.
-EXTRA_FOR_EACH_ROW, MOST_EXTRA_CHARACTERS = 6, 3_500_000
+# Each word is a lesson, so a corpus of words needs less extra text, and fewer passes over it.
+EXTRA_FOR_EACH_TEXT, EXTRA_FOR_EACH_SENTENCE = 6, 3
+FEWEST_TEXT_EPOCHS = 2
+MOST_EXTRA_CHARACTERS = 3_500_000  # keeps the time in bounds when texts are long
 _NEGLIGIBLE = 1e-3
 
 
@@ -32,7 +35,8 @@ def lessons(
     """The corpus with more training rows, and targets: half gold where there is gold."""
     task, held = teacher.task, {copy_key(one.text) for one in corpus.dev + corpus.test}
     characters = sum(len(one.text) for one in corpus.train)
-    times = min(EXTRA_FOR_EACH_ROW, MOST_EXTRA_CHARACTERS / characters)
+    usual = EXTRA_FOR_EACH_SENTENCE if task.by_word else EXTRA_FOR_EACH_TEXT
+    times = min(usual, MOST_EXTRA_CHARACTERS / characters)
     wanted = round(times * len(corpus.train)) - len(unlabelled)
     extra = [*unlabelled, *spliced(corpus.train, wanted, task.by_word, seed)]
     extra = list(
@@ -51,3 +55,11 @@ def lessons(
             rows += chunk if has_gold else task.decode(chunk, scores)
             progress.update(len(rows))
     return corpus.with_splits(train=rows), sparse.vstack(targets, "csr")
+
+
+def epochs(student: Trial, labelled: Corpus, extended: Corpus, by_word: bool) -> int:
+    """A student of words sees about twice the sentences that training on labels alone would."""
+    if not by_word:
+        return max(FEWEST_TEXT_EPOCHS, student.adapted(extended).epochs or 1)
+    sentences = 2 * (student.adapted(labelled).epochs or 1) * len(labelled.train)
+    return max(1, round(sentences / len(extended.train)))

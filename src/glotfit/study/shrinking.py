@@ -32,10 +32,8 @@ from glotfit.training.job import Job
 from glotfit.training.recipes import Recipe
 
 BASELINE_SHARE = 0.25
-# The commonest pieces are mostly other languages', so a rare language may need more of them.
 VOCABULARY_SIZES = (30_000, 60_000, 120_000)
 SMALL_ENCODER = "minilm"
-FEWEST_EPOCHS = 2
 
 
 def _own_encoder(model: Model) -> str | None:
@@ -99,19 +97,20 @@ class Search:
         return found
 
     def _best_student(self, student: Trial) -> Candidate | None:
-        """Half the student's layers; then a quarter if that held alone, or more if it did not."""
+        """Half the student's layers; then fewer if that held alone, or more if it did not."""
         if self.teacher.manifest["system"]["kind"] not in ("onnx", "blend"):
             return None
         student = student.pinned()
         lessons = distil.lessons(self.teacher, self.corpus, self.extra, student.seed)
-        half = self._distilled(student, 1 / 2, lessons)
-        if found := self._accepted(half):
-            return self._accepted(self._distilled(student, 1 / 4, lessons)) or found
-        if found := self._accepted(self._with_baseline(half, lessons[0])):
-            return found
         # All of the teacher's own encoder would be no smaller than the teacher.
         own = student.encoder and student.encoder.name == _own_encoder(self.teacher)
-        deep = self._distilled(student, 2 / 3 if own else 1, lessons)
+        fewer, more = (1 / 3, 2 / 3) if own else (1 / 4, 1)
+        half = self._distilled(student, 1 / 2, lessons)
+        if found := self._accepted(half):
+            return self._accepted(self._distilled(student, fewer, lessons)) or found
+        if found := self._accepted(self._with_baseline(half, lessons[0])):
+            return found
+        deep = self._distilled(student, more, lessons)
         return self._accepted(deep) or self._accepted(self._with_baseline(deep, lessons[0]))
 
     def _trimmed_teacher(self) -> Candidate | None:
@@ -128,12 +127,12 @@ class Search:
     ) -> Path | None:
         assert student.encoder
         context = self.teacher.manifest["system"].get("framing", {}).get("context", False)
-        recipe = Recipe(frozen=0, kept=kept, embeddings=True, context=context)
         corpus, targets = lessons
+        by_word = self.teacher.task.by_word
+        epochs = distil.epochs(student, self.corpus, corpus, by_word)
+        recipe = Recipe(frozen=0, kept=kept, embeddings=not by_word, context=context, epochs=epochs)
         layers = recipe.layers(student.encoder.layers)[0]
         trial = replace(student, recipe=recipe, variant=f"{layers} layers, distilled")
-        if (trial.adapted(corpus).epochs or 0) < FEWEST_EPOCHS:
-            trial = replace(trial, recipe=recipe.changed(epochs=FEWEST_EPOCHS))
         return self._trained(trial, corpus, (self.teacher.task, targets))
 
     def _trained(
