@@ -73,25 +73,27 @@ def test_words_are_distilled_into_their_own_encoder(models, monkeypatch, task, o
     assert usual_student(models(task)) == student
 
 
-def test_the_last_resort_keeps_more_pieces_until_the_bound_holds(
-    models, encoders, data, tmp_path, monkeypatch
+@pytest.mark.parametrize("distilled", [True, False])
+def test_more_pieces_are_kept_until_the_bound_holds(
+    models, encoders, data, tmp_path, monkeypatch, distilled
 ):
-    accepted, tried = Search._accepted, []
+    held, tried = Search._held, []
 
-    def only_the_second_size(search, folder, pieces=0):
-        tried.extend([pieces] if folder else [])
-        return accepted(search, folder, pieces) if pieces == 2 else None
+    def only_the_second_size(search, folder, pieces):
+        tried.append(pieces)
+        return held(search, folder, pieces) if pieces == 2 else None
 
     monkeypatch.setattr("glotfit.study.shrinking.VOCABULARY_SIZES", (1, 2, 3))
     # A tiny vocabulary is too small a part of its model to count as a saving.
-    monkeypatch.setattr("glotfit.study.shrinking.size", lambda at: 1 if at.name == "trimmed" else 2)
-    monkeypatch.setattr(Search, "_distilled", lambda *_: None)
-    monkeypatch.setattr(Search, "_accepted", only_the_second_size)
-    teacher = models("classify")
-    glotfit.shrink(teacher, data["classify"], tmp_path / "small", student=str(encoders()))
-    assert tried == [1, 2]
-    small = glotfit.load(tmp_path / "small")
-    assert small.scorer.subwords.framing.vocabulary < teacher.scorer.subwords.framing.vocabulary
+    monkeypatch.setattr("glotfit.study.shrinking.size", lambda at: 2 - ("trimmed" in at.name))
+    monkeypatch.setattr(Search, "_held", only_the_second_size)
+    if not distilled:
+        monkeypatch.setattr(Search, "_distilled", lambda *_: None)
+    teacher, out = models("classify"), tmp_path / "small"
+    result = glotfit.shrink(teacher, data["classify"], out, student=str(encoders()), max_loss=2)
+    assert tried[:2] == [1, 2] and result["after"]["name"].endswith("distilled)") == distilled
+    vocabulary = glotfit.load(out).scorer.subwords.framing.vocabulary
+    assert vocabulary < teacher.scorer.subwords.framing.vocabulary
 
 
 def test_trimming_prefers_the_language_to_commoner_pieces_of_others():

@@ -87,7 +87,7 @@ class Search:
         return Candidate(model.manifest["origin"]["name"], model.folder, tally, speed)
 
     def best(self, student: Trial) -> Candidate:
-        if not (found := self._best_student(student) or self._trimmed_teacher()):
+        if not (found := self._best_student(student) or self._accepted(self.teacher.folder)):
             shutil.rmtree(self.work)
             raise TrainingFailed(
                 f"No smaller model stays within {self.max_loss:g} points on dev, "
@@ -112,15 +112,6 @@ class Search:
             return found
         deep = self._distilled(student, more, lessons)
         return self._accepted(deep) or self._accepted(self._with_baseline(deep, lessons[0]))
-
-    def _trimmed_teacher(self) -> Candidate | None:
-        folder = self.work / "trimmed"
-        for pieces in VOCABULARY_SIZES:
-            shutil.rmtree(folder, ignore_errors=True)
-            shutil.copytree(self.teacher.folder, folder)
-            if found := self._accepted(folder, pieces):
-                return found
-        return None
 
     def _distilled(
         self, student: Trial, kept: float, lessons: tuple[Corpus, csr_array]
@@ -175,10 +166,20 @@ class Search:
             system["probe"] = OnnxScorer(folder, system, self.teacher.task).stored_probe()
         return system
 
-    def _accepted(self, folder: Path | None, pieces: int = VOCABULARY_SIZES[0]) -> Candidate | None:
-        """Trim the model, and keep it if it is smaller and within the bound."""
-        if not folder:
+    def _accepted(self, model: Path | None) -> Candidate | None:
+        """A copy with the fewest pieces that hold. More pieces cost size, but no speed."""
+        if not model:
             return None
+        folder = self.work / f"trimmed-{digest([str(model)])}"
+        for pieces in VOCABULARY_SIZES:
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(model, folder)
+            if found := self._held(folder, pieces):
+                return found
+        return None
+
+    def _held(self, folder: Path, pieces: int) -> Candidate | None:
+        """Trim the model, and keep it if it is smaller and within the bound."""
         manifest = read_manifest(folder)
         manifest["system"] = self._trimmed(folder, manifest["system"], pieces)
         write_manifest(folder, manifest)
