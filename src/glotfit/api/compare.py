@@ -198,8 +198,7 @@ def _task(folder: Path) -> Task:
 
 def _ties(winner: str, systems: dict[str, Any], corpus: Corpus, measure: Measure) -> list[str]:
     tallies = {
-        name: measure.tally(corpus.dev, task.decode(corpus.dev, scores))
-        for name, (task, scores) in systems.items()
+        name: measure.decoded(task, corpus.dev, scores) for name, (task, scores) in systems.items()
     }
     best = tallies.pop(winner)
     return [

@@ -104,7 +104,8 @@ class Measure:
     def tune(self, task: Task, dev: Sequence[Example], scores: np.ndarray) -> tuple[Task, float]:
         """The task with its decoding chosen on dev, and the dev score it then gives."""
         task = task.tuned(dev, scores, self)
-        return task, self.score(task, dev, scores)
+        return task, self.decoded(task, dev, scores).score
 
-    def score(self, task: Task, gold: Sequence[Example], scores: np.ndarray) -> float:
-        return self.tally(gold, task.decode(gold, scores)).score
+    def decoded(self, task: Task, gold: Sequence[Example], scores: np.ndarray) -> Tally:
+        """The tally of the answers that the task reads from these scores."""
+        return self.tally(gold, task.decode(gold, scores))

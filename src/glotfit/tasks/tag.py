@@ -103,7 +103,7 @@ class Tag(Task):
 
     def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: "Measure") -> Self:
         choices = [replace(self, decoding=way) for way in (DECODINGS if self.features else ())]
-        return max(choices, key=lambda task: measure.score(task, dev, scores), default=self)
+        return max(choices, key=lambda task: measure.decoded(task, dev, scores).score, default=self)
 
     def decode(self, examples: Sequence[Example], scores: np.ndarray) -> list[Example]:
         columns = []
