@@ -90,8 +90,9 @@ def test_more_pieces_are_kept_until_the_bound_holds(
     if not distilled:
         monkeypatch.setattr(Search, "_distilled", lambda *_: None)
     teacher, out = models("classify"), tmp_path / "small"
-    result = glotfit.shrink(teacher, data["classify"], out, student=str(encoders()), max_loss=2)
-    assert tried[:2] == [1, 2] and result["after"]["name"].endswith("distilled)") == distilled
+    result = glotfit.shrink(teacher, data["classify"], out, student=str(encoders()))
+    assert tried == ([1, 2, 1, 2] if distilled else [1, 2])  # a student that holds is halved again
+    assert result["after"]["name"].endswith("distilled)") == distilled
     vocabulary = glotfit.load(out).scorer.subwords.framing.vocabulary
     assert vocabulary < teacher.scorer.subwords.framing.vocabulary
 
