@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.utils.serialization import config
 
 from glotfit.folders import replacing
 
@@ -28,7 +29,9 @@ class Checkpoints:
         started = time.monotonic()
         with replacing(self.path) as scratch, scratch.open("wb") as file:
             try:
-                torch.save(state, file)
+                # Checksums take over half of the time, and torch.load never checks them.
+                with config.patch("save.compute_crc32", False):  # type: ignore[attr-defined]
+                    torch.save(state, file)
             except RuntimeError as error:  # torch hides a full disk behind its own error
                 raise error.__context__ or error from None
         took = time.monotonic() - started
