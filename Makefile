@@ -1,6 +1,6 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-TORCH := torch==2.13.0
+TORCH := torch==2.16.0
 CPU_INDEX := https://download.pytorch.org/whl/cpu
 
 .PHONY: demo test lint

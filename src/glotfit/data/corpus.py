@@ -62,7 +62,7 @@ class Corpus:
         """Of all that a model may see: train and dev."""
         return content_digest(self.train) + content_digest(self.dev)
 
-    def with_splits(self, **splits: list[Example]) -> "Corpus":
+    def with_splits(self, **splits: list[Example]) -> Corpus:
         return replace(self, splits=self.splits | splits)
 
     def label_counts(self, split: str) -> Counter[str]:

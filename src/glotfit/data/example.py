@@ -36,9 +36,9 @@ class Example:
     word_lines: Sequence[int] = ()
 
     @classmethod
-    def of_words(cls, words: Sequence[str], gaps: Sequence[str] = (), **fields: Any) -> "Example":
+    def of_words(cls, words: Sequence[str], gaps: Sequence[str] = (), **fields: Any) -> Example:
         """Join words into a text; `gaps` holds what follows each, by default a space."""
-        spaced = list(map(str.__add__, words, gaps or [" "] * len(words)))
+        spaced = list(map(str.__add__, words, gaps or [" "] * len(words), strict=False))
         starts = list(accumulate(map(len, spaced), initial=0))[:-1]
         return cls("".join([*spaced[:-1], *words[-1:]]), words=words, starts=starts, **fields)
 

@@ -44,7 +44,7 @@ class WordSplitter:
     keeps_hyphens: bool = False
 
     @classmethod
-    def learn(cls, examples: Sequence[Example]) -> "WordSplitter":
+    def learn(cls, examples: Sequence[Example]) -> WordSplitter:
         counts = Counter(word for example in examples for word in example.words)
         whole: Counter[str] = Counter()
         for word, count in counts.items():

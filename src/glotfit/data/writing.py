@@ -6,7 +6,7 @@ import gzip
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -139,7 +139,7 @@ def _write_parquet(path: Path, rows: Iterator[dict[str, Any]]) -> None:
     schema = pyarrow.schema({name: kind(name, [row.get(name) for row in head]) for name in names})
     texts = [field.name for field in schema if field.type == text]
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        for part in chain([head], iter(lambda: list(islice(rows, _PARQUET_ROWS)), [])):
+        for part in chain([head], batched(rows, _PARQUET_ROWS, strict=False)):
             for row in part:
                 row.update({name: str(row[name]) for name in texts if row.get(name) is not None})
             try:

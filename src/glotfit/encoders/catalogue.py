@@ -38,7 +38,7 @@ class Encoder:
     def is_local(self) -> bool:
         return Path(self.source).is_dir()
 
-    def as_in(self, folder: Path) -> "Encoder":
+    def as_in(self, folder: Path) -> Encoder:
         """With the depth and width that the checkpoint's config gives."""
         with suppress(OSError, ValueError):
             config = json.loads((folder / "config.json").read_bytes())

@@ -36,7 +36,7 @@ class Graph:
         self.outputs: list[onnx.ValueInfoProto] = []
 
     @classmethod
-    def load(cls, folder: Path) -> "Graph":
+    def load(cls, folder: Path) -> Graph:
         saved, graph = onnx.load(folder / GRAPH_FILE).graph, cls()
         graph.nodes, graph.outputs = list(saved.node), list(saved.output)
         graph.inputs = {value.name: value for value in saved.input}

@@ -35,7 +35,7 @@ def likeliest_unused(pieces: Sequence[str], used: Sequence[bool]) -> list[int]:
     )
     rarity = np.log(np.arange(len(pieces)) + 100)[:, None]
     features = sparse.hstack([spelling, rarity - rarity.mean()], "csr")
-    classifier = LogisticRegression(C=0.3, solver="liblinear", random_state=0).fit(features, used)
+    classifier = LogisticRegression(alpha=1 / 0.3, solver="newton-cg", tol=1e-6).fit(features, used)
     order = np.argsort(-classifier.decision_function(features), kind="stable")
     return [place for place in order.tolist() if not used[place]]
 

@@ -24,7 +24,7 @@ _PROBE_LABELS = 32
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:

@@ -57,7 +57,8 @@ def predictions(model: Model, chunks: Iterator[list[Record]]) -> Iterator[list[P
     """Two chunks are in hand, so that one is tokenised or written while the other is scored."""
 
     def predict(chunk: list[Record]) -> list[Prediction]:
-        return list(map(Prediction, chunk, *model.answer([record.example for record in chunk])))
+        answered = model.answer([record.example for record in chunk])
+        return list(map(Prediction, chunk, *answered, strict=True))
 
     pending: deque[Future[list[Prediction]]] = deque()
     with ThreadPoolExecutor(2) as pool:

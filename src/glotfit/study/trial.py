@@ -60,7 +60,7 @@ class Trial:
         named = self.features and self.feature_source not in ("columns", "vabamorf")
         return Path(self.feature_source) if named else None
 
-    def pinned(self) -> "Trial":
+    def pinned(self) -> Trial:
         """With its encoder downloaded, and the state of each file that it reads noted."""
         trial, stamps = self, []
         if self.encoder:
@@ -91,7 +91,7 @@ class Trial:
             if path
         ]
 
-    def moved(self, places: dict[str, str]) -> "Trial":
+    def moved(self, places: dict[str, str]) -> Trial:
         encoder, vectors = self.encoder, self.options.vectors
         return replace(
             self,
@@ -137,7 +137,7 @@ def run(
     folder: Path,
     work: Path,
     limits: tuple[float, float] = (math.inf, 0),
-    teacher: "tuple[Task, csr_array] | None" = None,
+    teacher: tuple[Task, csr_array] | None = None,
 ) -> tuple[Outcome, np.ndarray | None]:
     """Train into `folder`. `limits` are the seconds for training, and those after it for export."""
     started = time.monotonic()

@@ -78,7 +78,7 @@ class Task(ABC):
         """The right labels for each of the example's rows."""
         return [example.labels]
 
-    def targets(self, examples: Sequence[Example]) -> "csr_array":
+    def targets(self, examples: Sequence[Example]) -> csr_array:
         from scipy.sparse import csr_array
 
         columns: list[int] = []
@@ -90,7 +90,7 @@ class Task(ABC):
         shape = (len(ends) - 1, len(self.labels))
         return csr_array((np.ones(len(columns), np.float32), columns, ends), shape=shape)
 
-    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: "Measure") -> Self:
+    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: Measure) -> Self:
         """This task with its decoding chosen on dev."""
         return self
 

@@ -30,7 +30,7 @@ def resampling_units(gold: Sequence[Example], by_word: bool) -> list[int]:
 
 @dataclass(frozen=True)
 class Tally:
-    measure: "Measure"
+    measure: Measure
     labels: list[str]
     counts: np.ndarray  # (unit, label, 3): correct, predicted, gold
 
@@ -58,7 +58,7 @@ class Tally:
             if not (self.measure.task == "tag" and label.startswith("feats_exact="))
         }
 
-    def over(self, labels: list[str]) -> "Tally":
+    def over(self, labels: list[str]) -> Tally:
         """The same counts among more labels."""
         counts = np.zeros((len(self.counts), len(labels), 3), self.counts.dtype)
         counts[:, [labels.index(label) for label in self.labels]] = self.counts
@@ -73,7 +73,7 @@ class Measure:
     strict: bool = False
 
     @classmethod
-    def of(cls, corpus: Corpus, metric: str | None = None, strict: bool = False) -> "Measure":
+    def of(cls, corpus: Corpus, metric: str | None = None, strict: bool = False) -> Measure:
         kind = TASKS[corpus.task]
         columns = corpus.layout.labels if corpus.task == "tag" else ()
         labels = [f"{column}=" for column in columns] + ["feats_exact="] * ("feats" in columns)

@@ -61,7 +61,7 @@ class Multilabel(Task):
             chosen[rows, scores.argmax(axis=1)] = True
         return chosen
 
-    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: "Measure") -> Self:
+    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: Measure) -> Self:
         if self.fixed:
             return self
         gold = self.targets(dev).toarray() > 0

@@ -101,7 +101,7 @@ class Tag(Task):
             ] = 1
         return matrix
 
-    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: "Measure") -> Self:
+    def tuned(self, dev: Sequence[Example], scores: np.ndarray, measure: Measure) -> Self:
         choices = [replace(self, decoding=way) for way in (DECODINGS if self.features else ())]
         return max(choices, key=lambda task: measure.decoded(task, dev, scores).score, default=self)
 

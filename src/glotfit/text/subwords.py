@@ -65,6 +65,6 @@ class Subwords:
         return {"framing": asdict(self.framing), "preprocessing": asdict(self.preprocessing)}
 
     @classmethod
-    def load(cls, folder: Path, saved: dict[str, Any]) -> "Subwords":
+    def load(cls, folder: Path, saved: dict[str, Any]) -> Subwords:
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         return cls(tokenizer, Framing(**saved["framing"]), Preprocessing(**saved["preprocessing"]))

@@ -54,17 +54,17 @@ class LowerLayers:
             earlier.unlink()
         self.path.touch()
         have = self.path.stat().st_size
-        progress = Progress("Running the frozen layers", self.sizes.sum(), have)
+        progress = Progress("Running the frozen layers", int(self.sizes.sum()), have)
         with self.path.open("r+b") as file:
             for indices in self.batches:
-                end = self.offsets[indices[-1]] + self.sizes[indices[-1]]
+                end = int(self.offsets[indices[-1]] + self.sizes[indices[-1]])
                 if end > have:
                     if time.monotonic() > deadline:
                         raise OutOfTime("the budget ended before training began")
                     batch = self.batch(indices)
                     with precision():
                         hidden = self.network.lower(batch)[: batch.subwords].bfloat16()
-                    file.seek(self.offsets[indices[0]])
+                    file.seek(int(self.offsets[indices[0]]))
                     file.write(hidden.view(torch.uint8).numpy().data)
                     progress.update(end)
 
@@ -76,6 +76,6 @@ class LowerLayers:
         view, start = raw.numpy(), 0
         with self.path.open("rb", buffering=0) as file:
             for index in indices:
-                file.seek(self.offsets[index])
+                file.seek(int(self.offsets[index]))
                 start += file.readinto(view[start : start + self.sizes[index]].data)
         return raw.view(torch.bfloat16).view(len(batch.real), -1).float(), batch

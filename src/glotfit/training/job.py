@@ -29,7 +29,7 @@ class Job:
     features: FeatureValues = field(default_factory=dict)
     deadline: float = math.inf  # for training, on the monotonic clock
     grace: float = 0  # seconds after it for export
-    teacher_targets: "csr_array | None" = None
+    teacher_targets: csr_array | None = None
 
     @property
     def is_overdue(self) -> bool:
@@ -39,7 +39,7 @@ class Job:
     def judge(self, scores: np.ndarray) -> float:
         return self.measure.tune(self.task, self.corpus.dev, scores)[1]
 
-    def targets(self) -> "csr_array":
+    def targets(self) -> csr_array:
         if self.teacher_targets is not None:
             return self.teacher_targets
         return self.task.targets(self.corpus.train)

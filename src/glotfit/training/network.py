@@ -20,7 +20,7 @@ class RowsInUse(nn.Module):
     def __init__(self, table: Tensor, used: Iterable[int], tuned: bool) -> None:
         super().__init__()
         self.table = table.numpy()
-        self.used = np.array(sorted(used))
+        self.used = sorted(used)
         self.rows = nn.Embedding.from_pretrained(table[self.used], freeze=not tuned)
         self.places = nn.Buffer(torch.zeros(len(table), dtype=torch.long), persistent=False)
         self.places[self.used] = torch.arange(len(self.used))

@@ -50,7 +50,7 @@ class Recipe:
                     f"{name} must be {other}from {low:g} to {high:g}, not {value!r}."
                 )
 
-    def changed(self, **settings: Any) -> "Recipe":
+    def changed(self, **settings: Any) -> Recipe:
         for name in settings:
             require_choice("setting", name, SETTINGS)
         return replace(self, **settings)
@@ -66,7 +66,7 @@ class Recipe:
         """A large dev split is scored every few epochs, or it would take much of the time."""
         return 1 if self.patience else max(1, math.ceil(dev_size / max(train_size, 1) / DEV_SHARE))
 
-    def adapted(self, corpus: Corpus, depth: int, width: int) -> "Recipe":
+    def adapted(self, corpus: Corpus, depth: int, width: int) -> Recipe:
         examples, shallow = max(len(corpus.train), 1), depth <= 6
         usual = _USUAL[corpus.task]
         frozen = usual.frozen if self.frozen is None else self.frozen
