@@ -7,11 +7,13 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import metadata
 
 import httpx
 import pytest
 from conftest import COMMAND, ROOT, TASKS, cli, python
 from fastapi.testclient import TestClient
+from packaging.requirements import Requirement
 
 import glotfit
 from glotfit.export.vocabulary import likeliest_unused
@@ -191,14 +193,19 @@ def test_the_page_in_a_browser(models, page, task, selector, shown):
         assert page.locator("img").count() == 0 and page.title() == "glotfit"
 
 
-def test_the_lighter_install_is_enough_to_predict_and_evaluate(models, data):
+def test_the_lighter_install_is_held_to_the_versions_of_the_full_one():
     project = (ROOT / "pyproject.toml").read_text()
-    light = [
-        line
-        for line in (ROOT / "requirements-predict.txt").read_text().splitlines()
-        if line[0] != "#"
-    ]
-    assert all(f'"{requirement}"' in project for requirement in light)
+    lines = (ROOT / "requirements-predict.txt").read_text().splitlines()
+    light = {Requirement(line).name: line for line in lines if line[0] != "#"}
+    assert all(f'"{line}"' in project for line in light.values())
+    # Without the training libraries, nothing would keep pip below their upper bounds.
+    for library in ("torch", "transformers", "onnx", "onnxscript", "matplotlib", "huggingface-hub"):
+        for needed in map(Requirement, metadata.requires(library)):
+            if needed.name in light and not needed.marker and "9999" not in needed.specifier:
+                assert "9999" not in Requirement(light[needed.name]).specifier, (library, needed)
+
+
+def test_the_lighter_install_is_enough_to_predict_and_evaluate(models, data):
     absent = [
         "torch",
         "transformers",
