@@ -9,6 +9,7 @@ from glotfit.errors import GlotfitError
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
+_LONGEST_WAIT = 24 * 60 * 60
 
 
 def _has_weights(folder: Path) -> bool:
@@ -46,8 +47,11 @@ def fetch(encoder: Encoder) -> Path:
 
 
 def _download(encoder: Encoder) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    # Mirrors have users set timeouts of decades, and the system refuses to wait past 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_WAIT)
     log.info(f"Downloading {encoder.source}.")
     try:
         for patterns in (_SMALL_FILES, *_WEIGHTS):
