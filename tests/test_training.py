@@ -317,7 +317,28 @@ def test_the_threshold_serves_the_metric():
         Measure("multilabel", metric).tune(task, dev, scores)[0].threshold
         for metric in ("micro_f1", "macro_f1", "recall")
     )
-    assert macro <= 0.3 < 0.4 < micro == recall
+    assert macro[1] <= 0.3 < 0.4 < micro == recall
+
+
+@pytest.mark.parametrize(("copies", "both_found"), [(1, False), (500, True)])
+def test_a_label_gets_its_own_threshold_as_far_as_dev_shows_it(copies, both_found):
+    """No one threshold suits both labels."""
+    rows = [(("loud",), [0.9, 0.05]), (("quiet",), [0.6, 0.3]), ((), [0.6, 0.05])] * copies
+    dev = [Example("a", labels=labels) for labels, _ in rows]
+    scores = np.array([row for _, row in rows])
+    _, score = Measure("multilabel", "macro_f1").tune(Multilabel(["loud", "quiet"]), dev, scores)
+    assert (score == 100) == both_found
+
+
+def test_a_saved_model_keeps_each_labels_threshold(data, tmp_path):
+    glotfit.train(data["multilabel"], tmp_path / "m", baseline="svm", metric="macro_f1")
+    path = tmp_path / "m" / "glotfit.json"
+    manifest = json.loads(path.read_bytes())
+    labels = manifest["task"]["labels"]
+    assert len(manifest["task"]["threshold"]) == len(labels)
+    manifest["task"] |= {"threshold": [0] + [2] * (len(labels) - 1), "at_least_one": False}
+    path.write_text(json.dumps(manifest))
+    assert glotfit.load(tmp_path / "m").predict(["anything"])[0]["labels"] == labels[:1]
 
 
 def test_a_category_gets_at_most_one_polarity():

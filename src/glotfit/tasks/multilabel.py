@@ -11,20 +11,27 @@ import numpy as np
 from glotfit.data.cells import POLARITY_MARK
 from glotfit.data.corpus import Corpus
 from glotfit.data.example import Example
-from glotfit.tasks.base import Task
+from glotfit.tasks.base import Task, macro_f1, precision_recall_f1
 
 if TYPE_CHECKING:
     from glotfit.tasks.measure import Measure
 
 _THRESHOLDS = np.arange(4, 91, 2) / 100
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
+_EXAMPLES_FOR_HALF_TRUST = 50  # on dev; a rarer label's best threshold is mostly luck
+
+
+def _peak(f1: np.ndarray, near: float) -> float:
+    """A broad peak carries over to new text better than a spike does. `near` breaks ties."""
+    smooth = np.convolve(np.pad(f1, 2, "edge"), _SMOOTHING, "valid")
+    return float(_THRESHOLDS[(smooth - 1e-6 * abs(_THRESHOLDS - near)).argmax()])
 
 
 @dataclass(frozen=True)
 class Multilabel(Task):
     name = "multilabel"
 
-    threshold: float = 0.5
+    threshold: float | list[float] = 0.5  # for all labels, or for each
     at_least_one: bool = False
     polarity: bool = False
     fixed: bool = False  # the recipe set the threshold, and dev may not move it
@@ -48,7 +55,7 @@ class Multilabel(Task):
             columns[label.rpartition(POLARITY_MARK)[0] or label].append(column)
         return list(columns.values())
 
-    def _chosen(self, scores: np.ndarray, threshold: float) -> np.ndarray:
+    def _chosen(self, scores: np.ndarray, threshold: float | list[float]) -> np.ndarray:
         rows = np.arange(len(scores))
         if self.polarity:  # a category's whole score goes to its likeliest polarity
             pooled = np.zeros_like(scores)
@@ -65,17 +72,20 @@ class Multilabel(Task):
         if self.fixed:
             return self
         gold = self.targets(dev).toarray() > 0
-        counts = [
-            np.stack([chosen & gold, chosen, gold], axis=-1).sum(axis=0)
-            for chosen in (self._chosen(scores, threshold) for threshold in _THRESHOLDS)
-        ]
-        # Precision or recall alone would push the threshold to one end.
-        metric = "macro_f1" if measure.metric == "macro_f1" else self.default_metric
-        f1 = self.metrics(np.array(counts), self.labels)[metric]
-        # A broad peak carries over to new text better than a spike does; ties go to one half.
-        smooth = np.convolve(np.pad(f1, 2, "edge"), _SMOOTHING, "valid")
-        best = (smooth - 1e-6 * abs(_THRESHOLDS - 0.5)).argmax()
-        return replace(self, threshold=float(_THRESHOLDS[best]))
+        counts = np.array(
+            [
+                np.stack([chosen & gold, chosen, gold], axis=-1).sum(axis=0)
+                for chosen in (self._chosen(scores, threshold) for threshold in _THRESHOLDS)
+            ]
+        )
+        if measure.metric != "macro_f1":
+            # Precision or recall alone would push the threshold to one end.
+            f1 = self.metrics(counts, self.labels)[self.default_metric]
+            return replace(self, threshold=_peak(f1, near=0.5))
+        shared = _peak(macro_f1(counts), near=0.5)
+        own = np.array([_peak(f1, near=shared) for f1 in precision_recall_f1(counts)[2].T])
+        trust = gold.sum(axis=0) / (gold.sum(axis=0) + _EXAMPLES_FOR_HALF_TRUST)
+        return replace(self, threshold=(shared + trust * (own - shared)).round(4).tolist())
 
     def decode(self, examples: Sequence[Example], scores: np.ndarray) -> list[Example]:
         return [
