@@ -3,6 +3,7 @@
 import errno
 import json
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -136,6 +137,38 @@ def test_changed_data_or_settings_start_afresh(encoders, tmp_path, interrupt, ch
         tiny.write_csv(tmp_path / "a.csv", [(f"{text} mà", label) for text, label in rows])
     result = cli(*arguments, *["--seed", 1] * (change == "settings"))
     assert result.status == 0 and "Resuming" not in result.err
+
+
+@pytest.fixture
+def interrupted_budget(encoders, data, tmp_path, interrupt, monkeypatch):
+    """A comparison stopped in its one long run, which planning anew would not choose."""
+    monkeypatch.setattr("glotfit.study.budget.MOST_RUNS", 1)
+    monkeypatch.setattr("glotfit.study.budget._EFFORTS", ((1, 1, 1 / 2), (1, 1, 1)))
+    arguments = ["compare", data["classify"], "--encoders", encoders(), "--out", tmp_path / "run"]
+    interrupt(50, OSError(errno.ENOSPC, "No space left on device"))
+    assert "disk is full" in cli(*arguments, "--budget", "30m").err
+    (path,) = tmp_path.rglob("checkpoint.pt")
+    torch.save(torch.load(path) | {"seconds": 1200}, path)
+    monkeypatch.setattr("glotfit.study.budget.next_trial", lambda *_: None)
+    return arguments
+
+
+def test_an_interrupted_budget_goes_on_with_its_run_and_its_clock(
+    interrupted_budget, tmp_path, interrupt
+):
+    for step, next_stop in ((50, 60), (60, None)):
+        interrupt(next_stop, OSError(errno.ENOSPC, "No space left on device"))
+        result = cli(*interrupted_budget, "--budget", "30m")
+        assert f"Resuming from step {step}" in result.err
+        assert re.search("Going on with (9|10) min of the budget left", result.err)
+    rows = json.loads((tmp_path / "run" / "results.json").read_bytes())["systems"]
+    assert [row["seconds"] > 1200 for row in rows if row["name"] == "tiny-xlm-r"] == [True]
+    assert names(tmp_path) == ["run"]
+
+
+def test_another_budget_is_planned_afresh(interrupted_budget):
+    result = cli(*interrupted_budget, "--budget", "20m")
+    assert result.status == 0 and "Going on" not in result.err
 
 
 def test_kill_9_costs_nothing(encoders, data, tmp_path):

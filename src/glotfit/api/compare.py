@@ -91,7 +91,7 @@ def compare(
         if budget is None:
             planner.train_all(trials if encoders is not None else planner.screen(trials), seeds)
         else:
-            spend(planner, trials, seeds, may_grow=encoders is None)
+            spend(planner, allowed, trials, seeds, may_grow=encoders is None)
         results = _conclude(planner, measure, seeds, target, work)
         results |= {
             "learning_curve": learning_curve,

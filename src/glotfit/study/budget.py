@@ -8,6 +8,7 @@ import numpy as np
 
 from glotfit.data.corpus import Corpus
 from glotfit.encoders import catalogue, download
+from glotfit.study.bookmark import Bookmark
 from glotfit.study.planner import Planner, finished
 from glotfit.study.speed import estimate, estimate_test, fits_in_memory
 from glotfit.study.trial import Trial, data_key
@@ -27,7 +28,9 @@ _EFFORTS = (
 )
 
 
-def spend(planner: Planner, trials: Sequence[Trial], seeds: int, may_grow: bool) -> None:
+def spend(
+    planner: Planner, budget: float, trials: Sequence[Trial], seeds: int, may_grow: bool
+) -> None:
     _recall_earlier_runs(planner)
     leaders = planner.screen(trials)
     # A larger encoder starts slowly, so its smaller kin stands in for it at screening.
@@ -41,15 +44,18 @@ def spend(planner: Planner, trials: Sequence[Trial], seeds: int, may_grow: bool)
         best = [outcome.name for outcome in finished(planner.train_all(leaders, seeds))[:1]]
         leaders = [one for one in leaders if one.name in best]
     starts = larger + leaders
+    bookmark = Bookmark(planner, budget, trials, seeds)
+    begun = bookmark.restore([*larger, *trials])
     for _ in range(MOST_RUNS):
-        if not (trial := next_trial(planner, starts, seeds)) or not trial.encoder:
+        trial, begun = begun or next_trial(planner, starts, seeds), None
+        if not trial or not trial.encoder:
             break
-        if not planner.available([trial.encoder]) or not finished(
-            planner.train_all([trial], seeds)
-        ):
-            starts = [
-                one for one in starts if one.encoder and one.encoder.name != trial.encoder.name
-            ]
+        if planner.available([trial.encoder]):
+            bookmark.save(trial.pinned())
+            if finished(planner.train_all([trial], seeds)):
+                continue
+        starts = [one for one in starts if one.encoder and one.encoder.name != trial.encoder.name]
+    bookmark.save(None)
     tried = {outcome.name.partition(" (")[0] for outcome in planner.outcomes}
     for trial in trials:
         if trial.name not in tried:

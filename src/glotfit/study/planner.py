@@ -28,6 +28,10 @@ def finished(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return sorted((one for one in outcomes if one.dev is not None), key=lambda one: -(one.dev or 0))
 
 
+def with_seeds(trial: Trial, seeds: int) -> list[Trial]:
+    return [replace(trial, seed=trial.seed + more) for more in range(seeds)]
+
+
 @dataclass
 class Planner:
     corpus: Corpus
@@ -49,7 +53,11 @@ class Planner:
 
     def cost(self, trial: Trial, corpus: Corpus | None = None) -> float:
         corpus = corpus or self.corpus
-        return 0 if self.store.get(trial.key(corpus)) else self.pace * estimate(trial, corpus).total
+        if self.store.get(key := trial.key(corpus)):
+            return 0
+        expected = estimate(trial, corpus)
+        done = min(self.store.seconds_done(key), self.pace * expected.training)
+        return self.pace * expected.total - done
 
     def run(
         self, trials: Sequence[Trial], corpus: Corpus | None = None, listed: bool = True
@@ -163,7 +171,7 @@ class Planner:
         self.corpus = with_added(self.corpus, {name: added[name] for name in best})
 
     def train_all(self, trials: Sequence[Trial], seeds: int) -> list[Outcome]:
-        runs = [replace(trial, seed=trial.seed + more) for trial in trials for more in range(seeds)]
+        runs = [run for trial in trials for run in with_seeds(trial, seeds)]
         if runs and self.deadline == math.inf:
             log.info(
                 f"Expected time for the encoders: about {duration(sum(map(self.cost, runs)))}."

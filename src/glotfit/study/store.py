@@ -80,6 +80,16 @@ class Store:
         path = self.root / key / _OUTCOME
         return Outcome(**read_json(path)) if path.is_file() else None
 
+    def seconds_done(self, key: str) -> float:
+        """The time already put into a trial, whether it finished or was interrupted."""
+        if stored := self.get(key):
+            return stored.seconds
+        if not (self.work / key).is_dir():
+            return 0
+        from glotfit.training.checkpoints import Checkpoints
+
+        return Checkpoints(self.work / key).earlier_seconds
+
     def everything(self) -> list[Outcome]:
         return [Outcome(**read_json(path)) for path in sorted(self.root.glob(f"*/{_OUTCOME}"))]
 

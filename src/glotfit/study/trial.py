@@ -168,8 +168,10 @@ def run(
 
     if trial.encoder:
         from glotfit.export.network import export
+        from glotfit.training.checkpoints import Checkpoints
         from glotfit.training.fitting import fine_tune
 
+        started -= Checkpoints(work).earlier_seconds  # a resumed trial reports all of its time
         recipe = trial.adapted(corpus)
         trained = fine_tune(job, trial.encoder, recipe, trial.recipe.learning_rate is None)
         standing = trained.standing

@@ -14,12 +14,17 @@ GAP_PER_SECOND_SAVING = 100  # so that saving takes about 1% of the time
 
 
 class Checkpoints:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.due = time.monotonic() + SHORTEST_GAP
+    def __init__(self, work: Path) -> None:
+        self.path = work / "checkpoint.pt"
+        saved = self.load(mmap=True)  # which leaves the weights on disk
+        self.earlier_seconds: float = saved.get("seconds", 0) if saved else 0
+        self.started = time.monotonic()
+        self.due = self.started + SHORTEST_GAP
 
-    def load(self) -> dict[str, Any] | None:
-        return torch.load(self.path, "cpu", weights_only=True) if self.path.exists() else None
+    def load(self, mmap: bool = False) -> dict[str, Any] | None:
+        if not self.path.exists():
+            return None
+        return torch.load(self.path, "cpu", weights_only=True, mmap=mmap)
 
     @property
     def is_due(self) -> bool:
@@ -27,6 +32,7 @@ class Checkpoints:
 
     def save(self, state: dict[str, Any]) -> None:
         started = time.monotonic()
+        state = state | {"seconds": self.earlier_seconds + started - self.started}
         with replacing(self.path) as scratch, scratch.open("wb") as file:
             try:
                 # Checksums take over half of the time, and torch.load never checks them.

@@ -76,7 +76,7 @@ class Loop:
             if isinstance(module, nn.Linear) and not module.weight.requires_grad:
                 module.bfloat16()  # once, where autocast would cast it at every step
         self.lower = LowerLayers(network, lessons.train + lessons.dev, work.parent)
-        self.checkpoints = Checkpoints(work / "checkpoint.pt")
+        self.checkpoints = Checkpoints(work)
         self.optimizer = _optimizer(network, recipe)
         self.units = units_of(lessons.train)
         self.batch_size = max(
