@@ -166,6 +166,27 @@ def test_an_interrupted_budget_goes_on_with_its_run_and_its_clock(
     assert names(tmp_path) == ["run"]
 
 
+def test_a_budget_interrupted_in_screening_is_charged_for_it(
+    encoders, tmp_path, interrupt, monkeypatch
+):
+    monkeypatch.setattr("glotfit.study.budget.MOST_RUNS", 0)
+    path, pair = (
+        tiny.write_csv(tmp_path / "a.csv", tiny.reviews(700)),
+        (encoders(), encoders("bert")),
+    )
+    arguments = ["compare", path, "--encoders", ",".join(map(str, pair)), "--budget", "30m"]
+    arguments += ["--out", tmp_path / "run"]
+    interrupt(5, OSError(errno.ENOSPC, "No space left on device"))
+    first = cli(*arguments).err
+    assert "Screening tiny-xlm-r" in first and "Training tiny" not in first
+    assert "Going on" not in first and "Reusing" not in first
+    (checkpoint,) = tmp_path.rglob("checkpoint.pt")
+    torch.save(torch.load(checkpoint) | {"seconds": 1200}, checkpoint)
+    second = cli(*arguments).err
+    assert "Resuming from step 5" in second and "Reusing svm from an earlier run" in second
+    assert re.search("Going on with (9|10) min of the budget left", second)
+
+
 def test_another_budget_is_planned_afresh(interrupted_budget):
     result = cli(*interrupted_budget, "--budget", "20m")
     assert result.status == 0 and "Going on" not in result.err

@@ -32,6 +32,7 @@ def spend(
     planner: Planner, budget: float, trials: Sequence[Trial], seeds: int, may_grow: bool
 ) -> None:
     _recall_earlier_runs(planner)
+    bookmark = Bookmark(planner, budget, trials, seeds)
     leaders = planner.screen(trials)
     # A larger encoder starts slowly, so its smaller kin stands in for it at screening.
     larger = [
@@ -39,13 +40,12 @@ def spend(
         for one in leaders
         if may_grow and one.encoder and one.encoder.larger
     ]
+    begun = bookmark.restore([*larger, *trials])
     final_round = seeds * sum(map(planner.cost, leaders))
     if len(leaders) > 1 and final_round < planner.left * (0.1 if larger else 0.5):
         best = [outcome.name for outcome in finished(planner.train_all(leaders, seeds))[:1]]
         leaders = [one for one in leaders if one.name in best]
     starts = larger + leaders
-    bookmark = Bookmark(planner, budget, trials, seeds)
-    begun = bookmark.restore([*larger, *trials])
     for _ in range(MOST_RUNS):
         trial, begun = begun or next_trial(planner, starts, seeds), None
         if not trial or not trial.encoder:

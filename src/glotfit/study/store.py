@@ -62,6 +62,7 @@ def in_process(orders: Sequence[Order], work: Path) -> Iterator[tuple[int, Outco
 class Store:
     def __init__(self, out: Path, work: Path, executor: Executor = in_process) -> None:
         self.root, self.work, self.executor = out / TRIALS, work, executor
+        self._mentioned: set[str] = set()  # keys that the log has already accounted for
         if self.is_in(out) and read_json(self.root / _MARK)["format"] > FORMAT:
             raise GlotfitError(f"{out} was written by a newer glotfit. Upgrade glotfit.")
 
@@ -89,6 +90,11 @@ class Store:
         from glotfit.training.checkpoints import Checkpoints
 
         return Checkpoints(self.work / key).earlier_seconds
+
+    def seconds_spent(self) -> float:
+        """The time put into all trials."""
+        keys = {path.name for folder in (self.root, self.work) for path in folder.glob("*/")}
+        return sum(map(self.seconds_done, keys))
 
     def everything(self) -> list[Outcome]:
         return [Outcome(**read_json(path)) for path in sorted(self.root.glob(f"*/{_OUTCOME}"))]
@@ -120,8 +126,11 @@ class Store:
                 known[keys[-1]] = stored
             else:
                 missing[keys[-1]] = order
-        if reused := sum(outcome.dev is not None for outcome in known.values()):
-            log.info(f"Reusing {reused} finished trial{'s' * (reused > 1)}.")
+        new = [known[key] for key in known.keys() - self._mentioned]
+        if reused := [outcome.name for outcome in new if outcome.dev is not None]:
+            what = reused[0] if len(reused) == 1 else f"{len(reused)} trials"
+            log.info(f"Reusing {what} from an earlier run.")
+        self._mentioned.update(keys)
         for position, outcome, folder in self.executor(list(missing.values()), self.work):
             known[list(missing)[position]] = self._keep(outcome, folder)
         return [known[key] for key in keys]
