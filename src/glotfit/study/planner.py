@@ -28,10 +28,6 @@ def finished(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return sorted((one for one in outcomes if one.dev is not None), key=lambda one: -(one.dev or 0))
 
 
-def with_seeds(trial: Trial, seeds: int) -> list[Trial]:
-    return [replace(trial, seed=trial.seed + more) for more in range(seeds)]
-
-
 @dataclass
 class Planner:
     corpus: Corpus
@@ -171,7 +167,7 @@ class Planner:
         self.corpus = with_added(self.corpus, {name: added[name] for name in best})
 
     def train_all(self, trials: Sequence[Trial], seeds: int) -> list[Outcome]:
-        runs = [run for trial in trials for run in with_seeds(trial, seeds)]
+        runs = [replace(trial, seed=trial.seed + more) for trial in trials for more in range(seeds)]
         if runs and self.deadline == math.inf:
             log.info(
                 f"Expected time for the encoders: about {duration(sum(map(self.cost, runs)))}."
