@@ -70,6 +70,23 @@ def test_a_near_tie_goes_to_less_arithmetic():
     assert pick_winner([large, Outcome("small", dev=89.7, arithmetic=1)]).name == "large"
 
 
+@pytest.mark.parametrize(
+    ("large", "small", "winner"),
+    [
+        (97.55, 97.4, "large"),
+        (97.55, 97.52, "small"),
+        (100.00001, 100.00001, "small"),
+        (60, 59.7, "large"),
+    ],
+)
+def test_the_tie_narrows_as_errors_grow_rare(large, small, winner):
+    outcomes = [
+        Outcome("large", dev=large, arithmetic=9),
+        Outcome("small", dev=small, arithmetic=1),
+    ]
+    assert pick_winner(outcomes).name == winner
+
+
 def test_a_blend_is_a_model_like_any_other(encoders, tmp_path):
     corpus, _ = prepare(DataSpec(tiny.reviews(300, several=True)))
     store = Store(tmp_path / "out", tmp_path / "work")

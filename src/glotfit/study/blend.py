@@ -18,14 +18,19 @@ from glotfit.tasks import TASKS
 from glotfit.tasks.measure import Measure
 from glotfit.training.job import Fitted, Job
 
-TIE = 0.2  # points within which the system that needs less arithmetic wins
+TIE_POINTS, TIE_SHARE_OF_ERRORS = 0.2, 0.02
 MOST_MEMBERS = 3
 _SHARES = (0.25, 0.5)
 
 
+def _tie_margin(score: float) -> float:
+    """The gain that is too small to pay for more arithmetic. Near 100, a point is worth more."""
+    return min(TIE_POINTS, TIE_SHARE_OF_ERRORS * max(100 - score, 0))
+
+
 def pick_winner(outcomes: Sequence[Outcome]) -> Outcome:
     best = max(outcome.dev or 0 for outcome in outcomes)
-    close = [outcome for outcome in outcomes if (outcome.dev or 0) >= best - TIE]
+    close = [outcome for outcome in outcomes if (outcome.dev or 0) >= best - _tie_margin(best)]
     return min(close, key=lambda one: (one.name == TRIVIAL, one.arithmetic, -(one.dev or 0)))
 
 
@@ -47,7 +52,7 @@ def blend(
             for share in _SHARES
         ]
         better, share, number = max(offers, key=lambda offer: offer[0])
-        if better <= score + TIE:
+        if better <= score + _tie_margin(score):
             break
         score, scores = better, (1 - share) * scores + share * store.dev_scores(pool[number])
         members.append(pool[number])
