@@ -64,22 +64,18 @@ def test_test_labels_choose_nothing(encoders, tmp_path):
     assert (first["files"], first["task"]) == (second["files"], second["task"])
 
 
-def test_a_near_tie_goes_to_less_arithmetic():
-    large = Outcome("large", dev=90.0, arithmetic=9)
-    assert pick_winner([large, Outcome("small", dev=89.85, arithmetic=1)]).name == "small"
-    assert pick_winner([large, Outcome("small", dev=89.7, arithmetic=1)]).name == "large"
-
-
 @pytest.mark.parametrize(
     ("large", "small", "winner"),
     [
-        (97.55, 97.4, "large"),
+        (90.0, 89.85, "small"),
+        (90.0, 89.7, "large"),
+        (97.55, 97.4, "large"),  # the tie narrows as errors grow rare
         (97.55, 97.52, "small"),
         (100.00001, 100.00001, "small"),
         (60, 59.7, "large"),
     ],
 )
-def test_the_tie_narrows_as_errors_grow_rare(large, small, winner):
+def test_a_near_tie_goes_to_less_arithmetic(large, small, winner):
     outcomes = [
         Outcome("large", dev=large, arithmetic=9),
         Outcome("small", dev=small, arithmetic=1),
